@@ -1,0 +1,3 @@
+module ladle
+
+go 1.26.8
