@@ -1,0 +1,5 @@
+//go:build !cluster
+
+package testenv
+
+const cluster = false
