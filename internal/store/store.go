@@ -1,0 +1,58 @@
+// Package store declares the file systems that hold table data. Each is a folder beneath it.
+package store
+
+import (
+	"context"
+	"errors"
+	"io"
+)
+
+// ErrLocked means that a live process holds the lock.
+var ErrLocked = errors.New("locked by another process")
+
+// An FS is one file system. Paths are absolute, slash-separated and not escaped.
+// Errors name the path, and match fs.ErrNotExist, fs.ErrExist and fs.ErrPermission.
+// An FS is safe for concurrent use.
+type FS interface {
+	// Create makes a new file in an existing directory, and fails if the name is
+	// taken. The file is whole and durable only if Close succeeds.
+	Create(ctx context.Context, path string) (io.WriteCloser, error)
+	Open(ctx context.Context, path string) (File, error)
+	Stat(ctx context.Context, path string) (Entry, error)
+	// List returns all of a directory's entries, sorted by name.
+	List(ctx context.Context, dir string) ([]Entry, error)
+	MkdirAll(ctx context.Context, dir string) error
+	// Rename moves a file or directory atomically and durably. It fails if the new name is taken.
+	Rename(ctx context.Context, from, to string) error
+	// Remove deletes a file or an empty directory.
+	Remove(ctx context.Context, path string) error
+	// RemoveAll deletes a tree, and succeeds if there is none.
+	RemoveAll(ctx context.Context, path string) error
+	// TryLock takes the lock that the file at path stands for, creating the file,
+	// or returns ErrLocked. The lock of a dead process frees itself.
+	TryLock(ctx context.Context, path string) (Lock, error)
+	Close() error
+}
+
+// A File is open for reading. ReadAt is safe for concurrent use.
+type File interface {
+	io.ReaderAt
+	io.Closer
+	Name() string
+	Size() int64
+}
+
+// An Entry describes a file or directory.
+type Entry struct {
+	Name  string
+	Size  int64
+	IsDir bool
+}
+
+// A Lock excludes every other holder, in this process or any other.
+type Lock interface {
+	// Check fails if the lock was lost, as after a long pause.
+	Check(ctx context.Context) error
+	// Release frees the lock and removes its file.
+	Release(ctx context.Context) error
+}
