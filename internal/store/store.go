@@ -5,10 +5,14 @@ import (
 	"context"
 	"errors"
 	"io"
+	"io/fs"
 )
 
 // ErrLocked means that a live process holds the lock.
 var ErrLocked = errors.New("locked by another process")
+
+// ErrLockLost means that a lock's file was removed, or taken over by another holder.
+var ErrLockLost = errors.New("the lock was lost")
 
 // An FS is one file system. Paths are absolute, slash-separated and not escaped.
 // Errors name the path, and match fs.ErrNotExist, fs.ErrExist and fs.ErrPermission.
@@ -45,14 +49,22 @@ type File interface {
 // An Entry describes a file or directory.
 type Entry struct {
 	Name  string
-	Size  int64
+	Size  int64 // 0 for a directory
 	IsDir bool
+}
+
+// EntryOf describes what info does.
+func EntryOf(info fs.FileInfo) Entry {
+	if info.IsDir() {
+		return Entry{Name: info.Name(), IsDir: true}
+	}
+	return Entry{Name: info.Name(), Size: info.Size()}
 }
 
 // A Lock excludes every other holder, in this process or any other.
 type Lock interface {
 	// Check fails if the lock was lost, as after a long pause.
 	Check(ctx context.Context) error
-	// Release frees the lock and removes its file.
+	// Release frees the lock and removes its file, unless the lock was lost.
 	Release(ctx context.Context) error
 }

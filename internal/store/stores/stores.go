@@ -1,0 +1,150 @@
+// Package stores lists the file systems, and qualifies paths as Hadoop would.
+package stores
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path"
+	"slices"
+	"strings"
+	"sync"
+
+	"ladle/internal/hadoopconf"
+	"ladle/internal/store"
+	"ladle/internal/store/local"
+)
+
+// A scheme is one kind of file system.
+type scheme struct {
+	// authority gives the one spelling of the file system that a location names.
+	authority func(conf *hadoopconf.Conf, l store.Location) (string, error)
+	open      func(ctx context.Context, conf *hadoopconf.Conf, authority string) (store.FS, error)
+}
+
+const localScheme = "file"
+
+var schemes = map[string]scheme{
+	localScheme: {localAuthority, func(context.Context, *hadoopconf.Conf, string) (store.FS, error) { return local.New(), nil }},
+}
+
+func localAuthority(_ *hadoopconf.Conf, l store.Location) (string, error) {
+	if l.Authority != "" && !strings.EqualFold(l.Authority, "localhost") {
+		return "", fmt.Errorf("%s names the host %q: for a local path write file://%s", l, l.Authority, path.Join("/", l.Authority, l.Path))
+	}
+	return "", nil
+}
+
+// Stores opens each file system once. It is safe for concurrent use.
+type Stores struct {
+	conf *hadoopconf.Conf
+
+	mu   sync.Mutex
+	open map[store.Location]store.FS // by scheme and authority
+}
+
+// New connects to nothing until a file system is asked for.
+func New(conf *hadoopconf.Conf) *Stores {
+	return &Stores{conf: conf, open: map[store.Location]store.FS{}}
+}
+
+// Resolve qualifies a path. Spellings of one place give equal locations, as far
+// as can be told without following links or looking up host names.
+func (s *Stores) Resolve(text string) (store.Location, error) {
+	if strings.TrimSpace(text) == "" {
+		return store.Location{}, errors.New("the path is empty")
+	}
+	l := store.ParseLocation(text)
+	if first, _, _ := strings.Cut(text, "/"); l.Scheme == "" && strings.Contains(first, ":") {
+		return store.Location{}, fmt.Errorf("%q is neither a path nor a full location, such as hdfs://host:8020/dir or file:///dir", text)
+	}
+	return s.qualify(l)
+}
+
+func (s *Stores) qualify(l store.Location) (store.Location, error) {
+	root := store.ParseLocation(s.conf.DefaultFS())
+	if l.Scheme == "" && root.Scheme == "" {
+		return store.Location{}, fmt.Errorf("the default file system %q has no scheme: write hdfs://host:8020 or file:///", root)
+	}
+	if l.Scheme == "" || l.Scheme == root.Scheme && l.Authority == "" {
+		l.Scheme, l.Authority = root.Scheme, root.Authority
+	}
+	if at := strings.LastIndexByte(l.Authority, '@'); at >= 0 && strings.Contains(l.Authority[:at], ":") {
+		return store.Location{}, fmt.Errorf("a %s location holds a password before its host: take it out", l.Scheme)
+	}
+	var err error
+	if known, ok := schemes[l.Scheme]; ok {
+		l.Authority, err = known.authority(s.conf, l)
+	}
+	if err != nil || path.IsAbs(l.Path) {
+		return l, err
+	}
+	dir := s.home(l.Scheme)
+	if l.Scheme == localScheme {
+		dir, err = os.Getwd()
+	}
+	l.Path = path.Join(dir, l.Path)
+	return l, err
+}
+
+func (s *Stores) home(scheme string) string {
+	if scheme == localScheme {
+		return path.Join("/", s.conf.LocalHome())
+	}
+	if prefix := s.conf.Get("dfs.user.home.dir.prefix"); prefix != "" {
+		return path.Join("/", prefix, s.conf.User())
+	}
+	return path.Join("/user", s.conf.User())
+}
+
+// Home returns the user's home directory on the default file system. If that
+// is misconfigured the location is unqualified, and FS says why.
+func (s *Stores) Home() store.Location {
+	home := store.Location{Path: s.home(store.ParseLocation(s.conf.DefaultFS()).Scheme)}
+	if qualified, err := s.qualify(home); err == nil {
+		return qualified
+	}
+	return home
+}
+
+// FS returns the file system that holds l. It stays open until Close.
+func (s *Stores) FS(ctx context.Context, l store.Location) (store.FS, error) {
+	l, err := s.qualify(l)
+	if err != nil {
+		return nil, err
+	}
+	known, ok := schemes[l.Scheme]
+	if !ok {
+		return nil, fmt.Errorf("the file system %s:// is not supported: use %s://",
+			l.Scheme, strings.Join(slices.Sorted(maps.Keys(schemes)), ":// or "))
+	}
+	l.Path = "/"
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.open == nil {
+		return nil, fmt.Errorf("%s: %w", l, fs.ErrClosed)
+	}
+	if s.open[l] == nil {
+		opened, err := known.open(ctx, s.conf, l.Authority)
+		if err != nil {
+			return nil, err
+		}
+		s.open[l] = opened
+	}
+	return s.open[l], nil
+}
+
+// Close closes every file system that was opened.
+func (s *Stores) Close() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	var errs []error
+	for _, opened := range s.open {
+		errs = append(errs, opened.Close())
+	}
+	s.open = nil
+	return errors.Join(errs...)
+}
