@@ -30,6 +30,8 @@ type SQLType struct {
 	Precision int      `json:"precision,omitempty"`
 	Scale     int      `json:"scale,omitempty"`
 	Element   *SQLType `json:"element,omitempty"`
+	// WholeMillis marks a Timestamp or Instant declared with at most three fraction digits.
+	WholeMillis bool `json:"whole_millis,omitempty"`
 }
 
 // Unbounded reports whether t, or its element, is a decimal with no declared
@@ -90,4 +92,33 @@ func integerType(bits int, unsigned bool) batch.Type {
 		}
 	}
 	return batch.DecimalType(20, 0)
+}
+
+// Stored returns the type that t gets in a new table or file. A format that keeps
+// only milliseconds gets a string for a time that may have more digits.
+func (t SQLType) Stored(millisOnly bool) batch.Type {
+	switch t.Class {
+	case Array:
+		return batch.ArrayOf(t.Element.Stored(millisOnly))
+	case Timestamp, Instant:
+		if millisOnly && !t.WholeMillis {
+			return batch.Type{Kind: batch.String}
+		}
+		return batch.Type{Kind: batch.Timestamp}
+	default:
+		return t.Exact()
+	}
+}
+
+// ReadAs returns the type in which a database should deliver t, on its way to a column of type to.
+func (t SQLType) ReadAs(to batch.Type) batch.Type {
+	switch {
+	case t.Class == Array && to.Kind.IsText():
+		return batch.Type{Kind: batch.String}
+	case t.Class == Array && to.Kind == batch.Array && t.Unbounded():
+		return batch.ArrayOf(t.Element.ReadAs(to.Fields[0].Type))
+	case t.Unbounded() && t.Class == Decimal && to.Kind == batch.Decimal:
+		return to
+	}
+	return t.Exact()
 }
