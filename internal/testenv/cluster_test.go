@@ -13,8 +13,8 @@ func TestHiveOnHDFSAndLocalDisk(t *testing.T) {
 		checkEngine(t, hive, HDFS(t))
 		table := checkEngine(t, hive, "file://"+t.TempDir())
 		hive.Exec(t, "SET hive.fetch.task.conversion=none")
-		wantRows(t, hive, "SELECT array(n), n = 1, d * 2, cast(n = 1 AS string), cast(d * 2 AS string) FROM "+table+" WHERE n = 1",
-			[]string{"[1]", "TRUE", "2.50", "TRUE", "2.50"})
+		wantRows(t, hive, "SELECT array(n), n = 1, d * 3, cast(n = 1 AS string), cast(d * 3 AS string) FROM "+table+" WHERE n = 1",
+			[]string{"[1]", "TRUE", "3.75", "TRUE", "3.75"})
 	})
 }
 

@@ -125,7 +125,9 @@ func (s *stack) startHive(v hive) (string, error) {
 		// Transactional tables can be made and read.
 		"hive.support.concurrency": "true",
 		"hive.txn.manager":         "org.apache.hadoop.hive.ql.lockmgr.DbTxnManager",
-		"hive.lock.numretries":     "5",
+		"hive.metastore.client.capabilities": "EXTWRITE,EXTREAD,HIVEBUCKET2,HIVEFULLACIDREAD,HIVEFULLACIDWRITE," +
+			"HIVEMANAGESTATS,HIVEMANAGEDINSERTREAD,HIVEMANAGEDINSERTWRITE,HIVESQL",
+		"hive.lock.numretries": "5",
 		// Every answer comes from the files.
 		"hive.compute.query.using.stats":   "false",
 		"hive.query.results.cache.enabled": "false",

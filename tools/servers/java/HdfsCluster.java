@@ -25,6 +25,10 @@ public final class HdfsCluster {
       conf.set("dfs." + key, "127.0.0.1:0");
     }
 
+    // The web pages are in no jar, but the nodes want their directories on the class path.
+    new File("webapps/hdfs").mkdirs();
+    new File("webapps/datanode").mkdirs();
+
     NameNode.format(conf);
     NameNode nameNode = new NameNode(conf);
     for (int i = 0; i < DATA_NODES; i++) {
