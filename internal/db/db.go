@@ -55,12 +55,40 @@ type Relation struct {
 	Key []string `json:"key,omitempty"`
 	// EstimatedRows comes from the server's statistics, and is 0 if it has none.
 	EstimatedRows int64 `json:"estimated_rows"`
+
+	// Table is what Selection.Table resolved to, and nil for a query.
+	Table *Table `json:"table,omitempty"`
+	// Split is what the rows can be cut by: the split column, else the primary key.
+	Split []Split `json:"split,omitempty"`
+	// SplitInside says that SplitBy has its meaning inside the query, where $CONDITIONS stands.
+	SplitInside bool `json:"split_inside,omitempty"`
+}
+
+// A Table is a table or a view, as the catalog describes it.
+type Table struct {
+	Schema     string   `json:"schema"`
+	Name       string   `json:"name"`
+	View       bool     `json:"view,omitempty"`
+	PrimaryKey []string `json:"primary_key,omitempty"`
+	Indexed    []string `json:"indexed,omitempty"`    // the columns that lead an ordered index
+	Unmeasured bool     `json:"unmeasured,omitempty"` // the server has no statistics for it
+}
+
+// A Split is a column or an expression that orders a relation's rows.
+type Split struct {
+	SQL      string          `json:"sql"`
+	Type     typemap.SQLType `json:"type"`
+	Indexed  bool            `json:"indexed,omitempty"`
+	Nullable bool            `json:"nullable,omitempty"`
 }
 
 // A Column is one column of a relation.
 type Column struct {
 	Name string          `json:"name"`
 	Type typemap.SQLType `json:"type"`
+	// ViaWallClock marks an Instant that the server may work out from a wall
+	// clock, so that it cannot tell the two passes of a repeated hour apart.
+	ViaWallClock bool `json:"via_wall_clock,omitempty"`
 }
 
 // A Zone is a time zone, and whether the user chose it.
@@ -101,9 +129,14 @@ type Snapshot interface {
 type Chunk struct {
 	From  string `json:"from,omitempty"`  // SQL for a leaf table, if the chunk is of only that
 	Where string `json:"where,omitempty"` // an SQL condition; empty for every row
+	// Conditions stands for $CONDITIONS in a query; empty for every row.
+	Conditions string `json:"conditions,omitempty"`
+	// Uncut says, in words for the user, why this is the only chunk although there are more readers.
+	Uncut string `json:"uncut,omitempty"`
 }
 
-// Rows yields the rows of a chunk.
+// Rows yields the rows of a chunk. Closing it before its end stops the query and
+// spends its reader, so the snapshot is then good only for closing.
 type Rows interface {
 	batch.Reader
 	// ZeroDates counts the 0000-00-00 values so far that became NULL.

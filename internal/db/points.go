@@ -1,0 +1,189 @@
+package db
+
+import (
+	"context"
+	"fmt"
+	"math/big"
+	"slices"
+	"strings"
+
+	"ladle/typemap"
+)
+
+// A pointFinder picks cut points. The server puts them in order, so a poor pick
+// makes uneven chunks but never loses or doubles a row.
+type pointFinder struct {
+	session  Session
+	x        Syntax
+	relation *Relation
+	all      Chunk
+	keys     keys
+	share    int64 // the rows wanted in a chunk
+}
+
+const (
+	// An index range is cut again if it seems to hold this many shares. Estimates can be double.
+	oversize = 3
+	// Guessing is given up, for counting, after this many rounds.
+	guessRounds = 3
+	// Integers with gaps wider than this on average may well be bunched.
+	widestGap = 16
+	// This many sampled rows for each chunk make the chunks about equal.
+	samplesPerChunk = 200
+)
+
+func (f *pointFinder) find(ctx context.Context, readers int) ([]point, error) {
+	rows, err := f.session.Estimate(ctx, f.x.Select(f.relation, f.all))
+	if err != nil {
+		return nil, err
+	}
+	if n := ChunkCount(rows/leastChunkRows, readers); n > readers && f.keys[0].Indexed {
+		total, err := f.estimate(ctx, nil, nil)
+		if err != nil {
+			return nil, err
+		}
+		if rows > total/2 { // or else the filter has a better index, which each chunk would read again
+			f.share = total / int64(n)
+			return f.divide(ctx, nil, nil, n, guessRounds)
+		}
+	}
+	f.keys = f.keys[:1]
+	if points, err := f.spreadIntegers(ctx, rows, readers); points != nil || err != nil {
+		return points, err
+	}
+	return f.sample(ctx, readers)
+}
+
+// spreadIntegers cuts evenly between the ends of a dense integer key, and returns nil for any other.
+func (f *pointFinder) spreadIntegers(ctx context.Context, rows int64, n int) ([]point, error) {
+	key := f.keys[0]
+	if key.Type.Class != typemap.Integer {
+		return nil, nil
+	}
+	ends, err := Query(ctx, f.session, fmt.Sprintf("SELECT MIN(%[1]s), MAX(%[1]s) %s", key.SQL, f.x.From(f.relation, f.all)))
+	if err != nil {
+		return nil, err
+	}
+	low, span, ok := parseSpan(ends[0][0], ends[0][1], 10)
+	if !ok || span.Cmp(big.NewInt(rows*widestGap)) > 0 {
+		return nil, nil
+	}
+	points := []point{}
+	for i := 1; i < n && span.Sign() > 0; i++ {
+		points = append(points, point{partWay(low, span, i, n).String()})
+	}
+	return points, nil
+}
+
+// sample reads the key once, and cuts at the quantiles of some rows picked by chance.
+func (f *pointFinder) sample(ctx context.Context, n int) ([]point, error) {
+	split, chance := f.keys[0].Split, "random()"
+	if f.x.MySQL {
+		chance = "RAND()"
+	}
+	known := f.all
+	known.Where = And(known.Where, split.SQL+" IS NOT NULL")
+	picked := fmt.Sprintf("SELECT %s AS k %s ORDER BY %s LIMIT %d", split.SQL, f.x.From(f.relation, known), chance, n*samplesPerChunk)
+	values, err := f.sorted(ctx, picked)
+	var points []point
+	for i := 1; i < n && len(values) > 0; i++ {
+		if p := values[i*len(values)/n]; !slices.Equal(p, values[0]) {
+			points = append(points, p)
+		}
+	}
+	return points, err
+}
+
+// sorted has the server sort a query whose column k holds values of the first key.
+func (f *pointFinder) sorted(ctx context.Context, query string) (points []point, err error) {
+	value := strings.ReplaceAll(f.keys[0].Value, f.keys[0].SQL, "picked.k")
+	rows, err := Query(ctx, f.session, fmt.Sprintf("SELECT %s AS v FROM (%s) AS picked ORDER BY picked.k", value, query))
+	for _, row := range rows {
+		if p := f.keys.point(row); p != nil {
+			points = append(points, p)
+		}
+	}
+	return points, err
+}
+
+// from is the table, unfiltered, between two points of its index.
+func (f *pointFinder) from(low, high point, also string) string {
+	where := And(f.keys[0].SQL+" IS NOT NULL", f.keys.between(low, high), also)
+	return "FROM " + f.x.Table(f.relation.Table) + " WHERE " + where
+}
+
+func (f *pointFinder) estimate(ctx context.Context, low, high point) (int64, error) {
+	if low == nil && high == nil { // InnoDB puts no range above half of the table
+		return f.session.Estimate(ctx, "SELECT 1 FROM "+f.x.Table(f.relation.Table))
+	}
+	return f.session.Estimate(ctx, "SELECT 1 "+f.from(low, high, ""))
+}
+
+// divide cuts a range of an index into about n, by guessing and then cutting again where it guessed badly.
+func (f *pointFinder) divide(ctx context.Context, low, high point, n, rounds int) ([]point, error) {
+	if rounds == 0 {
+		return f.count(ctx, low, high)
+	}
+	guesses, err := f.guess(ctx, low, high, n)
+	if err != nil {
+		return nil, err
+	} else if len(guesses) == 0 {
+		return f.count(ctx, low, high)
+	}
+	var points []point
+	var pending int64 // rows since the last point that was kept
+	for i, next := range append(guesses, high) {
+		rows, err := f.estimate(ctx, low, next)
+		if err != nil {
+			return nil, err
+		}
+		if rows > oversize*f.share {
+			inner, err := f.divide(ctx, low, next, int(rows/f.share), rounds-1)
+			if err != nil {
+				return nil, err
+			}
+			points = append(points, inner...)
+		}
+		if pending += rows; i < len(guesses) && pending > f.share/2 {
+			points, pending = append(points, next), 0
+		}
+		low = next
+	}
+	return points, nil
+}
+
+// guess returns the real keys nearest to values spread evenly over a range, without its first key.
+func (f *pointFinder) guess(ctx context.Context, low, high point, n int) ([]point, error) {
+	key := f.keys[0]
+	first := func(condition, direction string) string {
+		return fmt.Sprintf("(SELECT %[1]s AS k %[2]s ORDER BY %[1]s %[3]s LIMIT 1)", key.SQL, f.from(low, high, condition), direction)
+	}
+	ends, err := f.sorted(ctx, first("", "ASC")+" UNION ALL "+first("", "DESC"))
+	if err != nil || len(ends) < 2 {
+		return nil, err
+	}
+	probes := spread(key, ends[0][0], ends[1][0], n)
+	if len(probes) == 0 {
+		return nil, nil
+	}
+	nearest := each(probes, func(probe string) string {
+		return first(key.SQL+" >= "+probe+" AND "+key.SQL+" > "+ends[0][0], "ASC")
+	})
+	return f.sorted(ctx, strings.Join(nearest, " UNION "))
+}
+
+// count walks a range of an index a share at a time. It suits any key, but reads them all.
+func (f *pointFinder) count(ctx context.Context, low, high point) (points []point, err error) {
+	for past := ""; ; {
+		rows, err := Query(ctx, f.session, fmt.Sprintf("SELECT %s %s ORDER BY %s LIMIT 1 OFFSET %d",
+			f.keys.values(), f.from(low, high, past), f.keys.order(), f.share))
+		if err != nil || len(rows) == 0 {
+			return points, err
+		}
+		p := f.keys.point(rows[0])
+		if p == nil || len(points) > 0 && slices.Equal(p, points[len(points)-1]) {
+			return points, nil
+		}
+		points, past = append(points, p), f.keys.compare(p, ">", ">")
+	}
+}

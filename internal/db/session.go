@@ -1,0 +1,119 @@
+package db
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"math"
+	"strings"
+
+	"ladle/internal/batch"
+)
+
+// A Session is one connection, and is what each database implements. It cannot
+// write until Eval. Ending the context of a call ends the statement on the server.
+type Session interface {
+	Syntax() Syntax
+	// Run passes the result of a statement to out.
+	Run(ctx context.Context, sql string, out ResultWriter) (rowsChanged int64, err error)
+	// Eval is Run with the right to write. The session is closed afterwards.
+	Eval(ctx context.Context, sql string, out ResultWriter) (rowsChanged int64, err error)
+
+	Databases(ctx context.Context) ([]string, error)
+	// Tables lists a schema, which is the default one if empty. It fails if there
+	// is no such schema. With all, it leaves out nothing that can be read.
+	Tables(ctx context.Context, schema string, all bool) ([]string, error)
+	// FindTable returns nil if there is no such table or view.
+	FindTable(ctx context.Context, schema, name string) (*Table, error)
+	// Columns describes the result of a query.
+	Columns(ctx context.Context, sql string) ([]Column, error)
+	// Estimate is the planner's guess at the rows of a query, or 0 if it has none.
+	Estimate(ctx context.Context, sql string) (int64, error)
+	Zone(ctx context.Context) (Zone, error)
+
+	// Begin starts a snapshot on this session, and returns any further sessions
+	// that share it. If those are fewer than were asked for, it says why.
+	Begin(ctx context.Context, relations []*Relation, o SnapshotOptions) (others []Session, why string, err error)
+	// Read selects columns from the rest of a query, which starts at FROM.
+	Read(ctx context.Context, columns []Column, from string, schema batch.Schema) (Rows, error)
+	Close() error
+}
+
+// A DigitCounter is a Session whose database has Unbounded columns.
+type DigitCounter interface {
+	Digits(ctx context.Context, column Column, from string) (whole, fraction int, finite bool, err error)
+}
+
+// Query returns every row of a small result, with "" for NULL.
+func Query(ctx context.Context, s Session, sql string) ([][]string, error) {
+	var result collector
+	if _, err := s.Run(ctx, sql, &result); err != nil {
+		return nil, err
+	}
+	rows := make([][]string, len(result.rows))
+	for i, row := range result.rows {
+		for _, cell := range row {
+			rows[i] = append(rows[i], string(cell))
+		}
+	}
+	return rows, nil
+}
+
+// List returns the first column of a small result.
+func List(ctx context.Context, s Session, sql string) ([]string, error) {
+	rows, err := Query(ctx, s, sql)
+	return each(rows, func(row []string) string { return row[0] }), err
+}
+
+// Exec runs statements for their effect, and stops at the first that fails.
+func Exec(ctx context.Context, s Session, statements ...string) error {
+	for _, sql := range statements {
+		if _, err := s.Run(ctx, sql, &collector{}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+type collector struct{ rows [][][]byte }
+
+func (*collector) Header([]string, []int) error { return nil }
+
+func (c *collector) Row(cells [][]byte) error {
+	c.rows = append(c.rows, each(cells, bytes.Clone))
+	return nil
+}
+
+// Join spells each item and puts commas between them.
+func Join[T any](items []T, spell func(T) string) string {
+	return strings.Join(each(items, spell), ", ")
+}
+
+func each[T, U any](items []T, f func(T) U) []U {
+	results := make([]U, len(items))
+	for i, item := range items {
+		results[i] = f(item)
+	}
+	return results
+}
+
+// Watch calls interrupt if ctx ends. The function that it returns stops
+// watching, waits for any such call, and must be called once.
+func Watch(ctx context.Context, interrupt func()) (unwatch func()) {
+	done := make(chan struct{})
+	stop := context.AfterFunc(ctx, func() {
+		defer close(done)
+		interrupt()
+	})
+	return func() {
+		if !stop() {
+			<-done
+		}
+	}
+}
+
+// UnlimitedWidth is the display size of a column whose type sets none.
+const UnlimitedWidth = math.MaxInt32
+
+// ErrPlaceholder reports a parameter, such as ? or $1, outside quotes.
+var ErrPlaceholder = errors.New("it has a placeholder, which nothing fills: write the value itself")
