@@ -56,6 +56,7 @@ type Layout struct {
 // Delimiters holds what Sqoop's output flags say. The zero value means that none was given.
 type Delimiters struct {
 	// Each is one character. Field and Line default to a comma and a newline.
+	// A Quote or Escape of NUL says outright that there is none.
 	Field  string `json:"field,omitempty"`
 	Line   string `json:"line,omitempty"`
 	Quote  string `json:"quote,omitempty"`
@@ -65,6 +66,16 @@ type Delimiters struct {
 	// The text for NULL in text columns and in all others; "null" if nil.
 	NullString    *string `json:"null_string,omitempty"`
 	NullNonString *string `json:"null_non_string,omitempty"`
+
+	// The rest only steers reading.
+
+	// QuotedNotNull says that the null text in quotes is a string. A marker sets it.
+	QuotedNotNull bool `json:"quoted_not_null,omitempty"`
+	// SkipLines counts the header lines of each file. If it is nil, a first line
+	// that holds the column names is an error.
+	SkipLines *int `json:"skip_lines,omitempty"`
+	// Encoding names the character set, if that is not UTF-8.
+	Encoding string `json:"encoding,omitempty"`
 }
 
 // A Format writes and reads one kind of file. Its methods are safe for concurrent use.
