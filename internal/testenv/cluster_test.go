@@ -2,7 +2,10 @@
 
 package testenv
 
-import "testing"
+import (
+	"os"
+	"testing"
+)
 
 func TestSparkOnHDFS(t *testing.T) {
 	checkEngine(t, Spark(t), HDFS(t))
@@ -26,4 +29,18 @@ func TestHiveHasTransactions(t *testing.T) {
 		hive.Exec(t, "INSERT INTO "+table+" VALUES (1), (2)", "DELETE FROM "+table+" WHERE n = 1")
 		wantRows(t, hive, "SELECT n FROM "+table, []string{"2"})
 	})
+}
+
+func TestSqoopImportsText(t *testing.T) {
+	check := func(t *testing.T, d *Database) {
+		d.Exec(t, "CREATE TABLE a (n int PRIMARY KEY, s text); INSERT INTO a VALUES (1, 'é'), (2, NULL)")
+		dir := t.TempDir() + "/a"
+		Sqoop(t, "import", "--connect", d.URL, "--username", d.User, "--password", d.Password, "--table", "a", "-m", "1", "--target-dir", dir)
+		got, err := os.ReadFile(dir + "/part-m-00000")
+		if want := "1,é\n2,null\n"; err != nil || string(got) != want {
+			t.Errorf("got %q, %v; want %q", got, err, want)
+		}
+	}
+	t.Run("postgres", func(t *testing.T) { check(t, Postgres(t)) })
+	EachMySQL(t, check)
 }

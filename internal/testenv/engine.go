@@ -19,7 +19,9 @@ type Engine struct {
 }
 
 // Spark opens a session in Spark, on metastore 2.3. The session's zone is UTC
-// and the JVM's is America/Los_Angeles.
+// and the JVM's is America/Los_Angeles. Spark takes the wall clock that ORC and
+// Hive's SerDes store to be in the JVM's zone, so run "SET TIME ZONE LOCAL" to
+// see such a timestamp unshifted. Parquet and Avro timestamps need no such step.
 func Spark(t testing.TB) *Engine {
 	t.Helper()
 	return newEngine(t, "SPARK", "2")

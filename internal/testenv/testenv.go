@@ -35,11 +35,16 @@ func Python(t testing.TB, script string, args ...string) string {
 	t.Helper()
 	cmd := exec.Command(setting(t, "PYTHON"), append([]string{"-I", "-X", "utf8", "-"}, args...)...)
 	cmd.Stdin = strings.NewReader(script)
+	return output(t, cmd)
+}
+
+func output(t testing.TB, cmd *exec.Cmd) string {
+	t.Helper()
 	var stderr strings.Builder
 	cmd.Stderr = &stderr
 	stdout, err := cmd.Output()
 	if err != nil {
-		t.Fatalf("python: %v\n%s", err, &stderr)
+		t.Fatalf("%s: %v\n%s%s", cmd.Path, err, stdout, &stderr)
 	}
 	return string(stdout)
 }

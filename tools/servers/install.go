@@ -114,6 +114,16 @@ func conda(name string, specs ...string) pkg {
 	})
 }
 
+// pypi is a virtual environment of the Python in base.
+func pypi(name string, base pkg, requirements ...string) pkg {
+	return newPkg(name, "pip", append([]string{base.dir}, requirements...), func(s *stack, dir string) error {
+		if err := finish(s.command(base.path("bin/python"), "-m", "venv", dir)); err != nil {
+			return err
+		}
+		return finish(s.command(filepath.Join(dir, "bin/pip"), append([]string{"install"}, requirements...)...))
+	})
+}
+
 // debian is Debian packages, and those of their dependencies that the machine
 // lacks, unpacked with no change to the system.
 func debian(name string, packages ...string) pkg {

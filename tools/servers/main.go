@@ -25,7 +25,8 @@ var basics = []string{"POSTGRES", "MARIADB", "METASTORE2", "SPARK", "PYTHON"}
 // sets lists the services of each choice of -set.
 var sets = map[string][]string{
 	"servers": basics,
-	"cluster": slices.Concat(basics, []string{"MYSQL", "HDFS", "METASTORE3", "METASTORE4", "HIVE3", "HIVE4"}),
+	"cluster": slices.Concat(basics, []string{"MYSQL", "HDFS", "METASTORE3", "METASTORE4", "HIVE3", "HIVE4", "SQOOP"}),
+	"bench":   slices.Concat(basics, []string{"SPARK_SUBMIT", "CHDB", "SQOOP"}),
 	"lint":    {"LINTERS"},
 }
 

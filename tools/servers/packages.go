@@ -37,6 +37,19 @@ var (
 		"org.apache.hive:hive-standalone-metastore-server:4.0.1",
 		"org.apache.hive:hive-metastore:4.0.1",
 		"org.apache.tez:tez-dag:0.10.4")
+
+	// Sqoop's published pom names no dependencies. Its Avro must precede Hadoop's.
+	sqoop = maven("sqoop", []string{"*"},
+		"org.apache.sqoop:sqoop:1.4.7:jar:hadoop260",
+		"mysql:mysql-connector-java:5.1.49",
+		"org.apache.avro:avro:1.8.1",
+		"org.apache.avro:avro-mapred:1.8.1:jar:hadoop2")
+	sqoopLibraries = maven("sqoop-libraries", unusedByHive,
+		"org.apache.hive:hive-exec:2.3.10",
+		"org.apache.hive.hcatalog:hive-hcatalog-core:2.3.10",
+		"org.kitesdk:kite-data-mapreduce:1.1.0")
+
+	chdb = pypi("chdb", pyspark, "chdb==4.4.0", "chdb-core==26.9.0")
 )
 
 // unusedByHive lists groups that Hive asks for, but that come with the hadoop
