@@ -15,6 +15,7 @@ import (
 
 	"ladle/internal/hadoopconf"
 	"ladle/internal/store"
+	"ladle/internal/store/hdfs"
 	"ladle/internal/store/local"
 )
 
@@ -29,6 +30,7 @@ const localScheme = "file"
 
 var schemes = map[string]scheme{
 	localScheme: {localAuthority, func(context.Context, *hadoopconf.Conf, string) (store.FS, error) { return local.New(), nil }},
+	"hdfs":      {hdfs.Authority, hdfs.Dial},
 }
 
 func localAuthority(_ *hadoopconf.Conf, l store.Location) (string, error) {

@@ -1,0 +1,153 @@
+package hdfs
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"slices"
+	"sync"
+
+	"github.com/colinmarc/hdfs/v2"
+
+	"ladle/internal/store"
+)
+
+// maxIdleCursors bounds the DataNode streams that an open file keeps waiting for their next read.
+const maxIdleCursors = 4
+
+// A file gives each read a cursor of its own, as the library's readers are not safe for concurrent use.
+type file struct {
+	fs   *fileSystem
+	path string
+	info fs.FileInfo
+
+	mu     sync.Mutex
+	idle   []*cursor // the oldest first
+	closed bool
+}
+
+// A cursor streams from a DataNode.
+type cursor struct {
+	reader *hdfs.FileReader
+	offset int64
+}
+
+func (f *fileSystem) Open(ctx context.Context, path string) (store.File, error) {
+	reader, err := look(ctx, func() (*hdfs.FileReader, error) { return f.client.Open(path) })
+	switch {
+	case err != nil:
+	case reader.Stat().IsDir():
+		err = errors.New("not a regular file")
+	default:
+		err = refuseErasureCoding(reader.Stat())
+	}
+	if err != nil {
+		return nil, f.explain("open", path, err)
+	}
+	return &file{fs: f, path: path, info: reader.Stat(), idle: []*cursor{{reader: reader}}}, nil
+}
+
+func (f *file) Name() string { return f.fs.root + f.path }
+func (f *file) Size() int64  { return f.info.Size() }
+
+func (f *file) ReadAt(p []byte, offset int64) (int, error) {
+	if offset < 0 {
+		return 0, f.fs.explain("read", f.path, fs.ErrInvalid)
+	}
+	n := int(min(int64(len(p)), max(0, f.Size()-offset)))
+	if n > 0 {
+		err := f.read(f.take(offset), p[:n], offset)
+		if err != nil {
+			// A DataNode drops a stream that sat idle, and blocks move: ask the NameNode afresh.
+			err = f.read(nil, p[:n], offset)
+		}
+		if err != nil {
+			return 0, f.fs.explain("read", f.path, err)
+		}
+	}
+	if n < len(p) {
+		return n, io.EOF
+	}
+	return n, nil
+}
+
+// read fills p through c, or through a new cursor if c is nil.
+func (f *file) read(c *cursor, p []byte, offset int64) (err error) {
+	if c == nil {
+		if c, err = f.newCursor(); err != nil {
+			return err
+		}
+	}
+	if err = c.moveTo(offset, f.Size()); err == nil {
+		_, err = io.ReadFull(c.reader, p)
+	}
+	c.offset = offset + int64(len(p))
+	if err != nil || c.offset == f.Size() || !f.keep(c) {
+		c.reader.Close()
+	}
+	if errors.Is(err, io.EOF) {
+		return io.ErrUnexpectedEOF
+	}
+	return err
+}
+
+func (f *file) newCursor() (*cursor, error) {
+	reader, err := f.fs.client.Open(f.path)
+	if err != nil {
+		return nil, err
+	}
+	if status(reader.Stat()).GetFileId() != status(f.info).GetFileId() {
+		return nil, errors.New("it was replaced while it was being read")
+	}
+	return &cursor{reader: reader}, nil
+}
+
+// moveTo goes by way of the file's end, where no cursor rests, to drop the
+// stream. With one open, the library's Seek confuses offsets in the file with
+// offsets in the block, and later reads return the wrong bytes.
+func (c *cursor) moveTo(offset, size int64) error {
+	if offset == c.offset {
+		return nil
+	}
+	_, dropErr := c.reader.Seek(size, io.SeekStart)
+	_, err := c.reader.Seek(offset, io.SeekStart)
+	return cmp.Or(dropErr, err)
+}
+
+// take returns the cursor that is already at offset, or else one to spare, or nil.
+func (f *file) take(offset int64) *cursor {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	i := slices.IndexFunc(f.idle, func(c *cursor) bool { return c.offset == offset })
+	if i < 0 && (len(f.idle) == maxIdleCursors || len(f.idle) > 0 && f.idle[0].offset == 0) {
+		i = 0
+	}
+	if i < 0 {
+		return nil
+	}
+	c := f.idle[i]
+	f.idle = slices.Delete(f.idle, i, i+1)
+	return c
+}
+
+func (f *file) keep(c *cursor) bool {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.closed || len(f.idle) == maxIdleCursors {
+		return false
+	}
+	f.idle = append(f.idle, c)
+	return true
+}
+
+func (f *file) Close() error {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	for _, c := range f.idle {
+		c.reader.Close()
+	}
+	f.idle, f.closed = nil, true
+	return nil
+}
