@@ -90,7 +90,7 @@ func (s Subject) testTruncation(t *testing.T) {
 
 func (s Subject) testDamage(t *testing.T, layout format.Layout) {
 	schema, sound := s.Schema(t), s.smallFile(t, layout)
-	r := rand.New(rand.NewPCG(5, 1)) //nolint:gosec // tests must repeat
+	r := rand.New(rand.NewPCG(5, 1))
 	for attempt := range 300 {
 		data := slices.Clone(sound)
 		at := r.IntN(len(data))

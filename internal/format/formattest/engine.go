@@ -46,9 +46,9 @@ func RunWith(t *testing.T, e *testenv.Engine, s Subject) {
 // The stanza may end in TBLPROPERTIES.
 func Table(t testing.TB, e *testenv.Engine, schema batch.Schema, stanza string) (name, dir string) {
 	t.Helper()
-	dir, err := os.MkdirTemp("", "ladle-format-") //nolint:usetesting // the engine may run as another user
+	dir, err := os.MkdirTemp("", "ladle-format-") // the engine may run as another user
 	if err == nil {
-		err = os.Chmod(dir, 0o777) //nolint:gosec // as above
+		err = os.Chmod(dir, 0o777)
 	}
 	if err != nil {
 		t.Fatal(err)
@@ -69,7 +69,7 @@ func Table(t testing.TB, e *testenv.Engine, schema batch.Schema, stanza string) 
 // Save writes a file that an engine can read.
 func Save(t testing.TB, path string, data []byte) {
 	t.Helper()
-	if err := os.WriteFile(path, data, 0o644); err != nil { //nolint:gosec // the engine may run as another user
+	if err := os.WriteFile(path, data, 0o644); err != nil { // the engine may run as another user
 		t.Fatal(err)
 	}
 }

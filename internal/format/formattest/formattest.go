@@ -51,7 +51,7 @@ func (s Subject) lacks(t batch.Type) bool {
 // Random makes a batch of each size, with the given share of NULLs. The first
 // column of schema must be an integer, and numbers the rows from zero.
 func (s Subject) Random(seed uint64, schema batch.Schema, nulls float64, sizes ...int) []*batch.Batch {
-	r := rand.New(rand.NewPCG(seed, 1)) //nolint:gosec // tests must repeat
+	r := rand.New(rand.NewPCG(seed, 1))
 	batches, id := make([]*batch.Batch, len(sizes)), int64(0)
 	for i, size := range sizes {
 		b := batchtest.Random(r, schema, size, nulls)
@@ -73,7 +73,7 @@ func (s Subject) Random(seed uint64, schema batch.Schema, nulls float64, sizes .
 
 // fitTimes gives the times of v all the digits that s holds, and no more.
 func (s Subject) fitTimes(r *rand.Rand, v *batch.Vector) {
-	step := int32(max(s.Precision, 1)) //nolint:gosec // at most a second
+	step := int32(max(s.Precision, 1))
 	for i, at := range v.Times {
 		if at.Nanos%1e6 != 0 {
 			at.Nanos += r.Int32N(1e3)

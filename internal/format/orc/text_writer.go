@@ -1,0 +1,196 @@
+package orc
+
+import (
+	"slices"
+	"unicode/utf8"
+
+	"ladle/internal/batch"
+)
+
+// Each stripe tries a dictionary on its first values, up to this many or until
+// the dictionary holds this much.
+const (
+	trialValues = 10000
+	trialBytes  = 1 << 20
+)
+
+type textMode int
+
+const (
+	onTrial textMode = iota
+	withDictionary
+	direct // for the rest of the file
+)
+
+// A textWriter writes text and binary columns.
+type textWriter struct {
+	ws        *workspace
+	threshold float64
+	mode      textMode
+	group     int
+
+	data    stream    // the values, or the dictionary's
+	lengths intStream // of those
+	ids     intStream
+
+	dictionary  dictionary
+	trial       []uint32 // the ids so far
+	trialGroups []int    // where in trial each row group starts
+	entries     int      // in the dictionary of the finished stripe
+}
+
+func newTextWriter(ws *workspace, threshold float64) *textWriter {
+	w := &textWriter{
+		ws: ws, threshold: threshold, dictionary: dictionary{ws: ws}, data: ws.newStream(dataStream),
+		lengths: intStream{stream: ws.newStream(lengthStream)}, ids: intStream{stream: ws.newStream(dataStream)},
+	}
+	if threshold == 0 {
+		w.mode = direct
+	}
+	return w
+}
+
+func (w *textWriter) write(rows span, stats *statistics) bool {
+	data, offsets := rows.Data, denseOffsets(w.ws, rows)
+	if t := stats.of; t.Kind == batch.Char || t.Kind == batch.Varchar {
+		for i, end := range offsets[1:] {
+			if end-offsets[i] > t.Length && !fitsLength(data[offsets[i]:end], t.Length) {
+				return false
+			}
+		}
+		if t.Kind == batch.Char {
+			data, offsets = w.ws.pad(data, offsets, t.Length)
+		}
+	}
+	stats.bytes += offsets[len(offsets)-1] - offsets[0]
+	if w.mode == direct {
+		w.data.Append(data[offsets[0]:offsets[len(offsets)-1]])
+		w.lengths.write(w.ws.lengths(offsets))
+		if stats.of.Kind != batch.Binary {
+			stats.addTexts(data, offsets)
+		}
+		return true
+	}
+	ids := sized(&w.ws.ints, len(offsets)-1)
+	w.dictionary.number(ids, data, offsets, w.group, stats)
+	if w.mode == withDictionary {
+		w.ids.write(ids)
+		return true
+	}
+	for _, id := range ids {
+		keep(w.ws, &w.trial, uint32(id))
+	}
+	if len(w.trial) >= trialValues || len(w.dictionary.data) >= trialBytes {
+		w.endTrial()
+	}
+	return true
+}
+
+// pad returns the values filled with spaces to length characters, as ORC stores a char.
+func (ws *workspace) pad(data []byte, offsets []int, length int) (padded []byte, bounds []int) {
+	start, whole := offsets[0], data[offsets[0]:offsets[len(offsets)-1]]
+	ascii := utf8.RuneCount(whole) == len(whole)
+	if ascii && len(whole) == length*(len(offsets)-1) {
+		return data, offsets
+	}
+	spaces := sized(&ws.bytes, length)
+	for i := range spaces {
+		spaces[i] = ' '
+	}
+	padded, bounds = ws.padded[:0], sized(&ws.offsets, len(offsets)) // bounds may be offsets itself
+	for i, end := range offsets[1:] {
+		characters := end - start
+		if !ascii {
+			characters = utf8.RuneCount(data[start:end])
+		}
+		padded = append(append(padded, data[start:end]...), spaces[characters:]...)
+		start, bounds[i+1] = end, len(padded)
+	}
+	ws.padded, bounds[0] = padded, 0
+	return padded, bounds
+}
+
+// endTrial picks the encoding, and writes the values so far in it.
+func (w *textWriter) endTrial() {
+	w.mode = withDictionary
+	if float64(len(w.dictionary.entries)) > w.threshold*float64(len(w.trial)) {
+		w.mode = direct
+	}
+	done := 0
+	for _, start := range w.trialGroups {
+		w.replay(w.trial[done:start])
+		w.markGroup()
+		done = start
+	}
+	w.replay(w.trial[done:])
+	w.trial, w.trialGroups = w.trial[:0], w.trialGroups[:0]
+	if w.mode == direct {
+		w.dictionary.free()
+		drop(w.ws, &w.trial)
+	}
+}
+
+func (w *textWriter) replay(trial []uint32) {
+	for ids := range slices.Chunk(trial, batch.MaxRows) {
+		numbers := sized(&w.ws.ints, len(ids))
+		if w.mode == withDictionary {
+			for i, id := range ids {
+				numbers[i] = int64(id)
+			}
+			w.ids.write(numbers)
+			continue
+		}
+		for i, id := range ids {
+			value := w.dictionary.value(int(id))
+			w.data.Append(value)
+			numbers[i] = int64(len(value))
+		}
+		w.lengths.write(numbers)
+	}
+}
+
+func (w *textWriter) startGroup() {
+	w.group++
+	w.markGroup()
+}
+
+func (w *textWriter) markGroup() {
+	switch w.mode {
+	case onTrial:
+		keep(w.ws, &w.trialGroups, len(w.trial))
+	case withDictionary:
+		w.ids.startGroup()
+	default:
+		w.data.mark()
+		w.lengths.startGroup()
+	}
+}
+
+func (w *textWriter) finish(streams []*stream) []*stream {
+	if w.mode == onTrial {
+		w.endTrial()
+	}
+	if w.mode == direct {
+		w.data.kind = dataStream
+		return append(streams, &w.data, w.lengths.finish())
+	}
+	for entries := range slices.Chunk(w.dictionary.entries, batch.MaxRows) {
+		lengths := sized(&w.ws.ints, len(entries))
+		for i, e := range entries {
+			lengths[i] = int64(e.end - e.start)
+		}
+		w.lengths.write(lengths)
+	}
+	w.data.kind = dictionaryStream
+	w.data.Append(w.dictionary.data)
+	w.mode, w.entries = onTrial, len(w.dictionary.entries)
+	w.dictionary.reset()
+	return append(streams, w.ids.finish(), w.lengths.finish(), &w.data)
+}
+
+func (w *textWriter) appendEncoding(m message) message {
+	if w.mode == direct {
+		return m.count(encodingKind, directV2)
+	}
+	return m.count(encodingKind, dictionaryV2).count(encodingDictionarySize, w.entries)
+}

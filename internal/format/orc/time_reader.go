@@ -1,0 +1,163 @@
+package orc
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"regexp"
+	"strconv"
+	"time"
+	_ "time/tzdata" // files name their writer's zone, which this machine may not know
+
+	"ladle/internal/batch"
+)
+
+// firstGregorianDay is 1582-10-15.
+const firstGregorianDay = -141427
+
+// fromHybrid returns the day that has, in the proleptic calendar, the date that
+// day has in the Julian one if it comes before the reform.
+func fromHybrid(day int64) int64 {
+	if day >= firstGregorianDay {
+		return day
+	}
+	const julianMarchOfYearZero, daysInFourYears = -719470, 1461
+	cycles, rest := (day-julianMarchOfYearZero)/daysInFourYears, (day-julianMarchOfYearZero)%daysInFourYears
+	if rest < 0 {
+		cycles, rest = cycles-1, rest+daysInFourYears
+	}
+	years := min(rest/365, 3)
+	return time.Date(int(4*cycles+years), time.March, int(1+rest-365*years), 0, 0, 0, 0, time.UTC).Unix() / batch.SecondsPerDay
+}
+
+func readDates(data *intReader, hybrid bool) readFunc {
+	return func(v *batch.Vector, n int) error {
+		days, err := data.next(n)
+		for _, day := range days {
+			if hybrid {
+				day = fromHybrid(day)
+			}
+			v.Ints = append(v.Ints, day)
+		}
+		return err
+	}
+}
+
+var errDamagedFraction = errors.New("a timestamp's fraction is a second or more")
+
+func (r *stripeReader) readTimes(stored *storedColumn, kind batch.Kind) (readFunc, error) {
+	location := time.UTC
+	if kind == batch.Timestamp {
+		var err error
+		if location, err = loadZone(r.zoneName); err != nil {
+			return nil, err
+		}
+	}
+	clock, hybrid := newWallClock(location, r.file.byJava), r.file.hybrid
+	base := time.Date(2015, time.January, 1, 0, 0, 0, 0, location).Unix()
+	seconds, nanos := stored.ints(dataStream, true), stored.ints(secondaryStream, false)
+	return func(v *batch.Vector, n int) error {
+		wholes, err := seconds.next(n)
+		if err != nil {
+			return err
+		}
+		fractions, err := nanos.next(n)
+		for i, fraction := range fractions {
+			t, ok := decodeTime(base+wholes[i], fraction)
+			if !ok {
+				return errDamagedFraction
+			}
+			if t.Seconds = clock.at(t.Seconds); hybrid && t.Seconds < firstGregorianDay*batch.SecondsPerDay {
+				day, second := t.Split()
+				t.Seconds = fromHybrid(day)*batch.SecondsPerDay + second
+			}
+			v.Times = append(v.Times, t)
+		}
+		return err
+	}, nil
+}
+
+var nanoUnits = [8]int64{1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8}
+
+func decodeTime(seconds, fraction int64) (t batch.Time, ok bool) {
+	nanos := max(-1e9, min(fraction>>3, 1e9)) * nanoUnits[fraction&7]
+	switch {
+	case nanos < 0: // as Arrow writes moments before 1970
+		seconds, nanos = seconds-1, nanos+1e9
+		ok = nanos > 0
+	case seconds < 0 && nanos >= 1e6:
+		seconds--
+		fallthrough
+	default:
+		ok = nanos < 1e9
+	}
+	return batch.Time{Seconds: seconds, Nanos: int32(nanos)}, ok
+}
+
+// javaZones holds the three-letter names that only Java knows.
+var javaZones = map[string]string{
+	"ACT": "Australia/Darwin", "AET": "Australia/Sydney", "AGT": "America/Argentina/Buenos_Aires", "ART": "Africa/Cairo",
+	"AST": "America/Anchorage", "BET": "America/Sao_Paulo", "BST": "Asia/Dhaka", "CAT": "Africa/Harare",
+	"CNT": "America/St_Johns", "CST": "America/Chicago", "CTT": "Asia/Shanghai", "EAT": "Africa/Addis_Ababa",
+	"ECT": "Europe/Paris", "IET": "America/Indiana/Indianapolis", "IST": "Asia/Kolkata", "JST": "Asia/Tokyo",
+	"MIT": "Pacific/Apia", "NET": "Asia/Yerevan", "NST": "Pacific/Auckland", "PLT": "Asia/Karachi",
+	"PNT": "America/Phoenix", "PRT": "America/Puerto_Rico", "PST": "America/Los_Angeles", "SST": "Pacific/Guadalcanal",
+	"VST": "Asia/Ho_Chi_Minh",
+}
+
+var offsetZone = regexp.MustCompile(`^(?:GMT|UTC)?([+-])(\d\d?):?(\d\d)?$`)
+
+// loadZone finds a stripe's zone. The oldest files name none, and every reader takes its own.
+func loadZone(name string) (*time.Location, error) {
+	if name == "" {
+		return time.Local, nil
+	}
+	if m := offsetZone.FindStringSubmatch(name); m != nil {
+		hours, _ := strconv.Atoi(m[1] + m[2])
+		minutes, _ := strconv.Atoi(m[1] + "0" + m[3])
+		return time.FixedZone(name, 3600*hours+60*minutes), nil
+	}
+	if full, ok := javaZones[name]; ok {
+		name = full
+	}
+	location, err := time.LoadLocation(name)
+	if err != nil {
+		return nil, fmt.Errorf("its timestamps were written in the unknown time zone %.60q", name)
+	}
+	return location, nil
+}
+
+// A wallClock shows moments as a writer's zone did, and remembers the last period of one offset.
+type wallClock struct {
+	location           *time.Location
+	start, end, offset int64
+	// Java's zones begin in 1900, and give earlier moments today's standard offset.
+	historyStart, earlyOffset int64
+}
+
+func newWallClock(location *time.Location, byJava bool) *wallClock {
+	c := &wallClock{location: location, historyStart: math.MinInt64}
+	if byJava {
+		_, january := time.Date(2037, time.January, 1, 0, 0, 0, 0, location).Zone()
+		_, july := time.Date(2037, time.July, 1, 0, 0, 0, 0, location).Zone()
+		c.historyStart = time.Date(1900, time.January, 1, 0, 0, 0, 0, time.UTC).Unix()
+		c.earlyOffset = int64(min(january, july))
+	}
+	return c
+}
+
+func (c *wallClock) at(moment int64) int64 {
+	if moment < c.historyStart {
+		return moment + c.earlyOffset
+	}
+	if moment < c.start || moment >= c.end {
+		t := time.Unix(moment, 0).In(c.location)
+		_, offset := t.Zone()
+		start, end := t.ZoneBounds()
+		c.start, c.end, c.offset = start.Unix(), end.Unix(), int64(offset)
+		if end.IsZero() {
+			c.end = math.MaxInt64
+		}
+	}
+	return moment + c.offset
+}

@@ -1,0 +1,237 @@
+package orc
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"ladle/internal/batch"
+	"ladle/internal/format"
+	"ladle/internal/format/orc/chunk"
+)
+
+const (
+	// writerID is no other writer's, so readers apply none of their workarounds.
+	// All but the Java writer count their versions from six.
+	writerID      = 76
+	writerVersion = 6
+
+	outputBufferSize = 64 << 10
+)
+
+type writer struct {
+	options
+	schema batch.Schema
+	sink   io.Writer
+	out    *bufio.Writer // keeps the first error until Flush
+	offset int
+
+	*workspace
+	root    *columnWriter
+	columns []*columnWriter // by id
+
+	rows, rowsInStripe, rowsInGroup int
+
+	stripes     message       // the footer's entries
+	stripeStats message       // the file's metadata section
+	fileStats   []*statistics // by column id
+}
+
+// NewWriter starts an ORC file. It writes nothing before the first stripe is full.
+func (Format) NewWriter(out io.Writer, schema batch.Schema, layout format.Layout) (format.Writer, error) {
+	o, err := parseOptions(layout)
+	if err != nil {
+		return nil, err
+	}
+	row := rowType(schema)
+	if err := checkType(row, 0); err != nil {
+		return nil, err
+	}
+	columns := countColumns(row)
+	if columns > maxColumns {
+		return nil, fmt.Errorf("the table has %d columns, nested ones included, and an ORC file takes at most %d", columns, maxColumns)
+	}
+	o.chunkSize = fitChunkSize(o.chunkSize, columns)
+	w := &writer{options: o, schema: schema, sink: out}
+	w.buildColumns()
+	for _, c := range w.columns {
+		w.fileStats = append(w.fileStats, &statistics{of: c.group.of})
+	}
+	return w, nil
+}
+
+func rowType(schema batch.Schema) batch.Type { return batch.Type{Kind: batch.Struct, Fields: schema} }
+
+// fitChunkSize shrinks the chunks of a wide table, since a writer or reader holds
+// one for each stream, and there are about two streams to a column.
+func fitChunkSize(size, columns int) int {
+	for size > 4<<10 && 2*columns*size > defaultStripeSize/3 {
+		size /= 2
+	}
+	return size
+}
+
+func (w *writer) buildColumns() {
+	w.workspace = &workspace{arena: chunk.Arena{Codec: w.codec, Thorough: w.thorough, Size: w.chunkSize}}
+	w.columns = nil
+	w.root = w.newColumn(rowType(w.schema), w.threshold)
+}
+
+// thresholdFor gives the dictionary threshold of a top-level column.
+func (w *writer) thresholdFor(name string) float64 {
+	if slices.Contains(w.direct, strings.ToLower(name)) {
+		return 0
+	}
+	return w.threshold
+}
+
+func (w *writer) Write(b *batch.Batch) error {
+	if zone := w.zone.suiting(b); zone != w.zone {
+		if err := w.flushStripe(); err != nil {
+			return err
+		}
+		w.zone = zone
+	}
+	row := batch.Vector{Children: b.Columns}
+	for from, to := 0, 0; from < b.Rows; from = to {
+		to = min(b.Rows, from+batch.MaxRows, from+w.stripeRows-w.rowsInStripe)
+		if w.stride > 0 {
+			to = min(to, from+w.stride-w.rowsInGroup)
+			if w.rowsInGroup == 0 {
+				w.startGroup()
+			}
+		}
+		if !w.root.write(&row, from, to) {
+			return w.findUnfit(b)
+		}
+		w.rowsInStripe += to - from
+		if w.rowsInGroup += to - from; w.rowsInGroup == w.stride {
+			w.endGroup()
+		}
+		if w.rowsInStripe == w.stripeRows || w.held() >= w.stripeSize {
+			if err := w.flushStripe(); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (w *writer) startGroup() {
+	for _, c := range w.columns {
+		c.startGroup()
+	}
+}
+
+func (w *writer) endGroup() {
+	for _, c := range w.columns {
+		c.endGroup(w.stride > 0)
+	}
+	w.rowsInGroup = 0
+}
+
+// start writes the file's header, once.
+func (w *writer) start() {
+	if w.out == nil {
+		w.out = bufio.NewWriterSize(w.sink, outputBufferSize)
+		w.offset, _ = w.out.WriteString(magic)
+	}
+}
+
+func (w *writer) flushStripe() error {
+	if w.rowsInStripe == 0 {
+		return nil
+	}
+	w.start()
+	if w.rowsInGroup > 0 {
+		w.endGroup()
+	}
+	start := w.offset
+	indexLength, footer := w.writeStreams()
+	dataLength := w.offset - start - indexLength
+	footerLength := w.writeMessage(footer.bytes(stripeFooterZone, []byte(w.zone.name())))
+	w.stripes = w.stripes.nest(footerStripes, func(m message) message {
+		return m.count(stripeOffset, start).count(stripeIndexLength, indexLength).count(stripeDataLength, dataLength).
+			count(stripeFooterLength, footerLength).count(stripeRows, w.rowsInStripe)
+	})
+	const metadataStripes, stripeColumns = 1, 1
+	w.stripeStats = w.stripeStats.nest(metadataStripes, func(m message) message {
+		for id, c := range w.columns {
+			m = m.nest(stripeColumns, c.stripe.appendExact)
+			w.fileStats[id].merge(&c.stripe)
+			c.reset()
+		}
+		return m
+	})
+	w.rows, w.rowsInStripe = w.rows+w.rowsInStripe, 0
+	w.arena.Release()
+	if zone := w.zone; w.held() > w.stripeSize*3/4 { // the buffers kept for reuse would crowd out the rows
+		w.buildColumns()
+		w.zone = zone
+	}
+	return w.out.Flush()
+}
+
+// writeStreams writes a stripe's indexes and then its data, and lists them in its footer.
+func (w *writer) writeStreams() (indexLength int, footer message) {
+	list := func(id, kind, length int) {
+		footer = footer.nest(stripeFooterStreams, func(m message) message {
+			return m.count(streamKind, kind).count(streamColumn, id).count(streamLength, length)
+		})
+	}
+	for id, c := range w.columns {
+		c.finish()
+		if w.stride > 0 {
+			w.bytes = c.appendIndex(w.bytes[:0])
+			length := w.writeMessage(w.bytes)
+			list(id, rowIndexStream, length)
+			indexLength += length
+		}
+	}
+	for id, c := range w.columns {
+		for _, s := range c.streams {
+			length := s.Flush(w.out)
+			list(id, s.kind, length)
+			w.offset += length
+		}
+	}
+	for _, c := range w.columns {
+		footer = footer.nest(stripeFooterEncodings, c.values.appendEncoding)
+	}
+	return indexLength, footer
+}
+
+// writeMessage writes m compressed, and returns its stored length.
+func (w *writer) writeMessage(m message) int {
+	length := w.arena.WriteStream(w.out, m)
+	w.offset += length
+	return length
+}
+
+func (w *writer) Close() error {
+	if w.root == nil {
+		return errors.New("the ORC file is already closed")
+	}
+	if err := w.flushStripe(); err != nil {
+		return err
+	}
+	w.start()
+	footer := message{}.count(footerHeaderLength, len(magic)).count(footerContentLength, w.offset)
+	footer = appendTypes(append(footer, w.stripes...), rowType(w.schema), 0).count(footerRows, w.rows)
+	for _, s := range w.fileStats {
+		footer = footer.nest(footerStatistics, s.appendExact)
+	}
+	footer = footer.count(footerStride, w.stride).count(footerWriter, writerID).
+		count(footerCalendar, prolepticCalendar).bytes(footerSoftware, []byte("Ladle"))
+	metadataLength := w.writeMessage(w.stripeStats)
+	postscript := message{}.count(postscriptFooterLength, w.writeMessage(footer)).
+		uint(postscriptCodec, uint64(w.codec)).count(postscriptChunkSize, w.chunkSize).packed(postscriptVersion, 0, 12).
+		count(postscriptMetadataLength, metadataLength).count(postscriptWriterVersion, writerVersion).
+		bytes(postscriptMagic, []byte(magic))
+	_, _ = w.out.Write(append(postscript, byte(len(postscript))))
+	w.root, w.columns, w.workspace = nil, nil, nil
+	return w.out.Flush()
+}
