@@ -85,7 +85,7 @@ var amendments = map[string][]byte{
 	// overwriteDest: the NameNode itself refuses a name that is taken.
 	"rename2": numberField(3, 0),
 	// unmasked: a directory's default ACL outranks the umask, as for Hadoop's own client.
-	"create": bytesField(10, numberField(1, fileMode)),
+	"create": bytesField(9, numberField(1, fileMode)),
 	"mkdirs": bytesField(4, numberField(1, dirMode)),
 }
 
