@@ -53,7 +53,7 @@ func Survive(f format.Format, data []byte, declared batch.Schema, layout format.
 	file, err := Open(f, data, declared, layout)
 	if err == nil {
 		batches := 0
-		err = scanFile(file, func(*batch.Batch) error {
+		err = Scan(file, func(*batch.Batch) error {
 			if batches++; batches > maxBatches {
 				return errEnough
 			}

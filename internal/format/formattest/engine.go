@@ -3,6 +3,7 @@
 package formattest
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/hex"
 	"fmt"
@@ -21,7 +22,8 @@ import (
 
 // RunWith has e read a table with a file of each layout, then copy it to a table
 // whose files we read. That takes four statements. Unions and instants, which
-// Spark lacks, are left out, and times have at most microseconds.
+// Spark lacks, are left out, and times have at most microseconds. Spark shows
+// times unshifted only after SET TIME ZONE to that of its JVM.
 func RunWith(t *testing.T, e *testenv.Engine, s Subject) {
 	s.Lacks = append([]batch.Kind{batch.Union, batch.Instant}, s.Lacks...)
 	s.Precision = max(s.Precision, time.Microsecond)
@@ -31,6 +33,7 @@ func RunWith(t *testing.T, e *testenv.Engine, s Subject) {
 	batches := s.Random(6, schema, 0.15, slices.Repeat([]int{rowsPerFile}, len(s.Layouts))...)
 	ours, dir := Table(t, e, schema, s.Stanza)
 	for i, layout := range s.Layouts {
+		AvoidClockChanges(batches[i].Columns)
 		Save(t, filepath.Join(dir, fileName(s.Format, layout, i)), Write(t, s.Format, schema, layout, batches[i]))
 	}
 	want := canonical(batches...)
@@ -40,6 +43,20 @@ func RunWith(t *testing.T, e *testenv.Engine, s Subject) {
 		e.Exec(t, "INSERT INTO "+theirs+" SELECT * FROM "+ours)
 		Equal(t, s.readDirectory(t, dir, schema), want)
 	})
+}
+
+// AvoidClockChanges moves times out of the small hours, some of which do not
+// exist in the zone of an engine's JVM.
+func AvoidClockChanges(columns []*batch.Vector) {
+	const smallHours = 4 * 3600
+	for _, v := range columns {
+		for i, at := range v.Times {
+			if _, second := at.Split(); second < smallHours && !v.IsNull(i) {
+				v.Times[i].Seconds += smallHours
+			}
+		}
+		AvoidClockChanges(v.Children)
+	}
 }
 
 // Table declares an external table over a new directory, until the test ends.
@@ -94,8 +111,8 @@ func (s Subject) readDirectory(t *testing.T, dir string, schema batch.Schema) (r
 		}
 		file, err := s.Format.Open(Input(filepath.Base(path), data), schema, layout)
 		if err == nil {
-			err = scanFile(file, func(b *batch.Batch) error {
-				rows = append(rows, canonical(b)...)
+			err = Scan(file, func(b *batch.Batch) error {
+				rows = append(rows, canonical(trimChars(b, schema))...)
 				return nil
 			})
 		}
@@ -104,6 +121,22 @@ func (s Subject) readDirectory(t *testing.T, dir string, schema batch.Schema) (r
 		}
 	}
 	return sortByID(rows)
+}
+
+// trimChars unpads the char columns of schema, which Spark stores as padded strings.
+func trimChars(b *batch.Batch, schema batch.Schema) *batch.Batch {
+	trimmed := &batch.Batch{Rows: b.Rows, Columns: slices.Clone(b.Columns)}
+	for c, v := range b.Columns {
+		if schema[c].Type.Kind != batch.Char || v.Type.Kind != batch.String {
+			continue
+		}
+		trimmed.Columns[c] = batch.NewVector(v.Type)
+		trimmed.Columns[c].Nulls = v.Nulls
+		for i := range b.Rows {
+			trimmed.Columns[c].AppendBytes(bytes.TrimRight(v.Bytes(i), " "))
+		}
+	}
+	return trimmed
 }
 
 // canonical spells batches in a form that ignores the order of rows and of map entries.

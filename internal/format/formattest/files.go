@@ -72,7 +72,7 @@ func Read(t testing.TB, f format.Format, data []byte, declared batch.Schema, lay
 
 // ReadFile spells every cell of file, as Cells does.
 func ReadFile(file format.File) (rows [][]string, err error) {
-	err = scanFile(file, func(b *batch.Batch) error {
+	err = Scan(file, func(b *batch.Batch) error {
 		rows = append(rows, batchtest.Cells(b)...)
 		return nil
 	})
@@ -105,7 +105,8 @@ func Equal(t testing.TB, got, want [][]string) {
 	}
 }
 
-func scanFile(file format.File, visit func(*batch.Batch) error) error {
+// Scan visits every batch of file, and checks that each is well formed.
+func Scan(file format.File, visit func(*batch.Batch) error) error {
 	columns := make([]int, len(file.Schema()))
 	for i := range columns {
 		columns[i] = i
