@@ -23,9 +23,9 @@ type PageCutter interface {
 // A Key is a Split that sorts and compares alike.
 type Key struct {
 	Split
-	// Value is SQL that spells the key, and Literal turns that into SQL again. It
-	// gives "" for a value that might not come back the same.
-	Value   string
+	// Spell is a format for the SQL that reads a value, and Literal turns that into
+	// SQL again. It gives "" for a value that might not come back the same.
+	Spell   string
 	Literal func(value string) string
 	// Digits says that changing hexadecimal digits in a literal gives another valid one.
 	Digits bool
@@ -36,6 +36,9 @@ const (
 	chunksPerReader = 12
 	leastChunkRows  = 50_000
 )
+
+// NoKey is the reason for reading a relation whole when nothing orders its rows.
+const NoKey = "there is no key to cut by (name a column of the result with --split-by)"
 
 // ChunkCount is how many chunks suit a table that could fill the given number.
 func ChunkCount(filled int64, readers int) int {
@@ -51,10 +54,10 @@ func cut(ctx context.Context, c Cutter, r *Relation, all Chunk, readers int) ([]
 	if err != nil {
 		return nil, err
 	}
-	if dependencies.Unrepeatable != "" {
-		return uncut("it uses " + dependencies.Unrepeatable + ", so separate readers might not get the same rows")
+	if why := dependencies.Uncut(); why != "" {
+		return uncut(why)
 	}
-	if pages, ok := c.(PageCutter); ok && r.Table != nil && !r.Table.View {
+	if pages, ok := c.(PageCutter); ok && r.Table != nil && r.Table.Paged {
 		if chunks, err := pages.CutPages(ctx, r, all, readers); len(chunks) > 0 || err != nil {
 			return chunks, err
 		}
@@ -70,7 +73,7 @@ func cut(ctx context.Context, c Cutter, r *Relation, all Chunk, readers int) ([]
 		finder.keys = append(finder.keys, key)
 	}
 	if len(finder.keys) == 0 {
-		return uncut("it has no key to cut by (name a column of the result with --split-by)")
+		return uncut(NoKey)
 	}
 	points, err := finder.find(ctx, readers)
 	if err != nil {
@@ -119,8 +122,10 @@ func (k keys) compare(p point, strict, last string) string {
 	return fmt.Sprintf("(%[1]s %[2]s %[3]s OR %[1]s = %[3]s AND %[4]s)", k[0].SQL, strict, p[0], k[1:].compare(p[1:], strict, last))
 }
 
-func (k keys) order() string  { return Join(k, func(key Key) string { return key.SQL }) }
-func (k keys) values() string { return Join(k, func(key Key) string { return key.Value }) }
+func (k keys) order() string { return Join(k, func(key Key) string { return key.SQL }) }
+func (k keys) values() string {
+	return Join(k, func(key Key) string { return fmt.Sprintf(key.Spell, key.SQL) })
+}
 
 // point reads a row of values, and returns nil if one has no literal.
 func (k keys) point(row []string) (p point) {

@@ -69,6 +69,7 @@ type Table struct {
 	Schema     string   `json:"schema"`
 	Name       string   `json:"name"`
 	View       bool     `json:"view,omitempty"`
+	Paged      bool     `json:"paged,omitempty"` // the account may read it page by page
 	PrimaryKey []string `json:"primary_key,omitempty"`
 	Indexed    []string `json:"indexed,omitempty"`    // the columns that lead an ordered index
 	Unmeasured bool     `json:"unmeasured,omitempty"` // the server has no statistics for it

@@ -96,7 +96,7 @@ func (f *pointFinder) sample(ctx context.Context, n int) ([]point, error) {
 
 // sorted has the server sort a query whose column k holds values of the first key.
 func (f *pointFinder) sorted(ctx context.Context, query string) (points []point, err error) {
-	value := strings.ReplaceAll(f.keys[0].Value, f.keys[0].SQL, "picked.k")
+	value := fmt.Sprintf(f.keys[0].Spell, "picked.k")
 	rows, err := Query(ctx, f.session, fmt.Sprintf("SELECT %s AS v FROM (%s) AS picked ORDER BY picked.k", value, query))
 	for _, row := range rows {
 		if p := f.keys.point(row); p != nil {

@@ -30,15 +30,24 @@ type Catalog interface {
 // Dependencies are what reading some relations involves. They err on the side of too much.
 type Dependencies struct {
 	Definitions []Definition
-	// Unrepeatable names something that may give other rows at each run, even
+	// unrepeatable names something that may give other rows at each run, even
 	// within one snapshot. Chunks of such a query could overlap or leave gaps.
-	Unrepeatable string
+	unrepeatable string
+}
+
+// Uncut says why the relations must each be read by one statement, or is empty.
+func (d Dependencies) Uncut() string {
+	if d.unrepeatable == "" {
+		return ""
+	}
+	return "separate readers might not get the same rows from " + d.unrepeatable
 }
 
 // These pick rows or values by chance, by the clock or by the order of a scan.
 var (
 	unrepeatableWords = strings.Fields(`limit offset fetch over group tablesample
-		current_timestamp current_date current_time localtime localtimestamp utc_timestamp utc_date utc_time`)
+		current_timestamp current_date current_time localtime localtimestamp utc_timestamp utc_date utc_time
+		'now' 'today' 'yesterday' 'tomorrow'`)
 	unrepeatableCalls = strings.Fields(`rand random random_bytes uuid uuid_short sys_guid nextval rownum
 		now sysdate curdate curtime unix_timestamp age statement_timestamp transaction_timestamp
 		connection_id pg_backend_pid any_value group_concat string_agg array_agg json_agg jsonb_agg json_arrayagg`)
@@ -68,9 +77,9 @@ func Depend(ctx context.Context, c Catalog, relations ...*Relation) (Dependencie
 			w.Definitions = append(w.Definitions, d)
 			w.scan(d.SQL)
 			if d.Opaque && d.Table != nil {
-				w.Unrepeatable = d.Table.Name
+				w.unrepeatable = d.Table.Name
 			} else if d.Opaque {
-				w.Unrepeatable = "a function"
+				w.unrepeatable = "SQL that calls a stored or volatile function"
 			}
 		}
 	}
@@ -91,7 +100,7 @@ func (w *walk) scan(sql string) {
 		t, next := tokens[i], tokens[i+1]
 		if slices.ContainsFunc(unrepeatableWords, t.is) || next.is("(") && slices.ContainsFunc(unrepeatableCalls, t.is) ||
 			t.is("distinct") && next.is("on") || w.x.MySQL && t.is("@") {
-			w.Unrepeatable = strings.ToUpper(t.text)
+			w.unrepeatable = "SQL that uses " + strings.ToUpper(t.text)
 		}
 		ref := Reference{Name: t.name(), Quoted: t.kind == quotedName}
 		if tokens[i-1].is(".") {

@@ -38,7 +38,9 @@ func ParseURL(c Config, defaultPort int) (*URL, error) {
 	}
 	rest, query, _ := strings.Cut(strings.TrimSpace(c.URL), "?")
 	for pair := range strings.SplitSeq(strings.ReplaceAll(query, "&amp;", "&"), "&") {
-		if name, value, _ := strings.Cut(pair, "="); name != "" {
+		if name, value, _ := strings.Cut(pair, "="); strings.Contains(name, "@") {
+			return nil, errAddress // a password with a ? in it
+		} else if name != "" {
 			u.params[strings.ToLower(name)] = parameter{name, unescape(value, url.QueryUnescape)}
 		}
 	}
@@ -61,12 +63,14 @@ func ParseURL(c Config, defaultPort int) (*URL, error) {
 	for host := range strings.SplitSeq(hosts, ",") {
 		m := hostPattern.FindStringSubmatch(host)
 		if m == nil {
-			return nil, errors.New("--connect: write each server as host, host:port or [IPv6]:port, and percent-encode any password in the URL")
+			return nil, errAddress
 		}
 		u.Addrs = append(u.Addrs, net.JoinHostPort(cmp.Or(m[1], m[2], "localhost"), cmp.Or(m[3], strconv.Itoa(defaultPort))))
 	}
 	return u, nil
 }
+
+var errAddress = errors.New("--connect: write each server as host, host:port or [IPv6]:port, and percent-encode any password in the URL")
 
 var hostPattern = regexp.MustCompile(`^(?:\[([\w:.%]+)\]|([\pL\w.-]*))(?::(\d{1,5}))?$`)
 
@@ -144,7 +148,7 @@ func (u *URL) Check(irrelevant string) error {
 	known := append(strings.Fields(irrelevant), honoured...)
 	for _, key := range slices.Sorted(maps.Keys(u.params)) {
 		name := u.params[key].name
-		if slices.ContainsFunc(known, func(k string) bool { return strings.EqualFold(k, name) }) {
+		if u.params[key].value == "" || slices.ContainsFunc(known, func(k string) bool { return strings.EqualFold(k, name) }) {
 			continue
 		}
 		if hint := suggest.Hint(name, honoured); hint != "" || sensitivePattern.MatchString(name) {
@@ -155,10 +159,4 @@ func (u *URL) Check(irrelevant string) error {
 		return u.errs[0]
 	}
 	return nil
-}
-
-// IsLoopback reports whether host:port is on this machine, where TLS protects nothing.
-func IsLoopback(addr string) bool {
-	host, _, _ := net.SplitHostPort(addr)
-	return strings.EqualFold(host, "localhost") || net.ParseIP(host).IsLoopback()
 }

@@ -11,12 +11,17 @@ import (
 	"strings"
 
 	"ladle/internal/db"
+	"ladle/internal/db/mysql"
+	"ladle/internal/db/postgres"
 	"ladle/internal/db/sqlite"
 	"ladle/internal/suggest"
 )
 
 var drivers = map[string]func(context.Context, db.Config) (db.Source, error){
-	"sqlite": sqlite.Open,
+	"mariadb":    mysql.Open,
+	"mysql":      mysql.Open,
+	"postgresql": postgres.Open,
+	"sqlite":     sqlite.Open,
 }
 
 var schemePattern = regexp.MustCompile(`^\s*(?i:jdbc):([\w-]{1,40}):`)

@@ -1,0 +1,161 @@
+package mysql
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"ladle/internal/db"
+	"ladle/internal/suggest"
+)
+
+func (s *session) Databases(ctx context.Context) ([]string, error) {
+	return db.List(ctx, s, "SELECT schema_name FROM information_schema.schemata ORDER BY 1")
+}
+
+func (s *session) Tables(ctx context.Context, schema string, _ bool) ([]string, error) {
+	if schema = cmp.Or(schema, s.Database); schema == "" {
+		return nil, errors.New("--connect names no database: add one, as in jdbc:mysql://host/database")
+	}
+	names, err := db.List(ctx, s, "SHOW TABLES FROM "+s.syntax.Name(schema))
+	if errorNumber(err) == errUnknownDatabase {
+		databases, _ := s.Databases(ctx)
+		err = fmt.Errorf("there is no database %q%s", schema, suggest.Hint(schema, databases))
+	}
+	return names, err
+}
+
+// findName returns a table without its keys, or nil.
+func (s *session) findName(ctx context.Context, schema, name string) (*db.Table, error) {
+	rows, err := db.Query(ctx, s, "SELECT table_schema, table_name, table_type FROM information_schema.tables WHERE "+s.naming(schema, name))
+	if err != nil || len(rows) == 0 {
+		return nil, err
+	}
+	return newTable(rows[0]), nil
+}
+
+func (s *session) naming(schema, name string) string {
+	return "table_schema = " + s.syntax.Text(schema) + " AND table_name = " + s.syntax.Text(name)
+}
+
+func newTable(row []string) *db.Table {
+	return &db.Table{Schema: row[0], Name: row[1], View: row[2] == "VIEW"}
+}
+
+func (s *session) FindTable(ctx context.Context, schema, name string) (*db.Table, error) {
+	table, err := s.findName(ctx, cmp.Or(schema, s.Database), name)
+	if table == nil || table.View {
+		return table, err
+	}
+	// With no primary key, InnoDB stores rows by a unique key that has no NULL, and calls its columns PRI too.
+	naming := s.naming(table.Schema, table.Name)
+	primary, err := db.List(ctx, s, "SELECT column_name FROM information_schema.columns WHERE column_key = 'PRI' AND "+naming)
+	if err != nil {
+		return nil, err
+	}
+	rows, err := db.Query(ctx, s, `SELECT index_name, column_name, non_unique, seq_in_index = 1 AND sub_part IS NULL AND index_type = 'BTREE'
+		FROM information_schema.statistics WHERE `+naming+" ORDER BY index_name <> 'PRIMARY', index_name, seq_in_index")
+	unique := map[string][]string{}
+	for _, row := range rows {
+		if row[2] == "0" && slices.Contains(primary, row[1]) {
+			unique[row[0]] = append(unique[row[0]], row[1])
+		}
+		if table.PrimaryKey == nil && len(unique[row[0]]) == len(primary) {
+			table.PrimaryKey = unique[row[0]]
+		}
+		if row[3] == "1" {
+			table.Indexed = append(table.Indexed, row[1])
+		}
+	}
+	return table, err
+}
+
+// A plan keeps the largest number of rows in the output of EXPLAIN.
+type plan struct {
+	column int
+	rows   int64
+}
+
+func (p *plan) Header(names []string, _ []int) error {
+	p.column = slices.Index(names, "rows")
+	return nil
+}
+
+func (p *plan) Row(cells [][]byte) error {
+	if p.column >= 0 {
+		rows, _ := strconv.ParseInt(string(cells[p.column]), 10, 48) // NULL if there is no table to read
+		p.rows = max(p.rows, rows)
+	}
+	return nil
+}
+
+// explain reports false if the account may not see the plan, as for a view over tables that it cannot read.
+func (s *session) explain(ctx context.Context, sql string) (rows int64, shown bool, err error) {
+	var p plan
+	if _, err = s.Run(ctx, "EXPLAIN /*!80032 FORMAT = TRADITIONAL */ "+sql, &p); errorNumber(err) != 0 {
+		return 0, false, nil
+	}
+	return p.rows, true, err
+}
+
+func (s *session) Estimate(ctx context.Context, sql string) (int64, error) {
+	rows, _, err := s.explain(ctx, sql)
+	return rows, err
+}
+
+// snapshotEngines are the storage engines that keep old versions of rows.
+var snapshotEngines = []string{"INNODB", "ROCKSDB", "TOKUDB"}
+
+func (s *session) Define(ctx context.Context, names, calls []db.Reference) ([]db.Definition, error) {
+	stored, err := s.anyStored(ctx, calls)
+	definitions := []db.Definition{{Opaque: stored}}
+	if err != nil || len(names) == 0 {
+		return definitions, err
+	}
+	schemaOf := func(r db.Reference) string { return cmp.Or(r.Qualifier, s.Database) }
+	rows, err := db.Query(ctx, s, fmt.Sprintf(
+		"SELECT table_schema, table_name, table_type, engine FROM information_schema.tables WHERE table_schema IN (%s) AND table_name IN (%s)",
+		db.Join(names, func(r db.Reference) string { return s.syntax.Text(schemaOf(r)) }), s.nameList(names)))
+	for i := 0; i < len(rows) && err == nil; i++ {
+		d := db.Definition{Table: newTable(rows[i])}
+		if !slices.ContainsFunc(names, func(r db.Reference) bool {
+			return strings.EqualFold(schemaOf(r), d.Table.Schema) && strings.EqualFold(r.Name, d.Table.Name)
+		}) {
+			continue
+		}
+		if d.Table.View {
+			d.SQL, d.Opaque, err = s.viewQuery(ctx, d.Table)
+		} else {
+			d.Unstable = !slices.Contains(snapshotEngines, strings.ToUpper(rows[i][3]))
+		}
+		definitions = append(definitions, d)
+	}
+	return definitions, err
+}
+
+func (s *session) nameList(references []db.Reference) string {
+	return db.Join(references, func(r db.Reference) string { return s.syntax.Text(r.Name) })
+}
+
+// anyStored reports whether any call is of a stored function. The text of a view has those in quotes.
+func (s *session) anyStored(ctx context.Context, calls []db.Reference) (bool, error) {
+	if len(calls) == 0 || slices.ContainsFunc(calls, func(r db.Reference) bool { return r.Quoted || r.Qualifier != "" }) {
+		return len(calls) > 0, nil
+	}
+	found, err := db.List(ctx, s, fmt.Sprintf("SELECT 1 FROM information_schema.routines WHERE routine_schema = %s AND routine_name IN (%s)",
+		s.syntax.Text(s.Database), s.nameList(calls)))
+	return len(found) > 0, err
+}
+
+func (s *session) viewQuery(ctx context.Context, view *db.Table) (sql string, hidden bool, err error) {
+	found, err := db.List(ctx, s, "SELECT view_definition FROM information_schema.views WHERE "+s.naming(view.Schema, view.Name))
+	if sql = strings.Join(found, " "); err != nil || sql == "" {
+		return "", true, err
+	}
+	_, shown, err := s.explain(ctx, "SELECT 1 FROM "+s.syntax.Table(view))
+	return sql, !shown, err
+}

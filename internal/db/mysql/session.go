@@ -1,0 +1,296 @@
+package mysql
+
+import (
+	"bytes"
+	"context"
+	"encoding/binary"
+	"errors"
+	"io"
+	"strings"
+	"sync/atomic"
+
+	"ladle/internal/db"
+	"ladle/internal/db/wire"
+)
+
+var baseSyntax = db.Syntax{NameQuote: "`", BackslashEscapes: true, MySQL: true}
+
+type session struct {
+	*wire.Conn
+	*server
+	driver               io.Closer
+	syntax               db.Syntax
+	thread               atomic.Pointer[thread] // read by whoever cancels a statement
+	timeZone, systemZone string
+	endsLists            bool   // a packet follows each list of fields
+	cachesFields         bool   // a result may leave out the fields that preparing gave
+	unsent               []byte // commands that have no reply, and can wait for the next
+	joined               []byte // a payload that came in several packets
+}
+
+const (
+	comQuery   = 0x03
+	comPrepare = 0x16
+	comExecute = 0x17
+	comClose   = 0x19
+
+	okPacket   = 0x00
+	nullCell   = 0xfb // and, at the start of a reply, a request for a file
+	endPacket  = 0xfe
+	errPacket  = 0xff
+	maxPayload = 1<<24 - 1
+
+	clientDeprecateEOF  = 1 << 24
+	clientCacheMetadata = 1 << 4
+	moreResults         = 1 << 3
+)
+
+type serverError struct {
+	number  uint16
+	message string
+}
+
+func (e serverError) Error() string {
+	if e.number == errTableChanged {
+		return "a table was truncated or rewritten after the snapshot was taken: run again"
+	}
+	return strings.Join(strings.Fields(e.message), " ")
+}
+
+func errorNumber(err error) uint16 {
+	e, _ := errors.AsType[serverError](err)
+	return e.number
+}
+
+func (s *session) Syntax() db.Syntax { return s.syntax }
+
+func (s *session) Close() error {
+	s.Conn.Close(frame(nil, []byte{0x01}))
+	_ = s.driver.Close() // it ends a goroutine, and finds its connection closed
+	return nil
+}
+
+// frame appends a command as packets.
+func frame(dst, payload []byte) []byte {
+	for sequence := uint32(0); ; sequence++ {
+		n := min(len(payload), maxPayload)
+		dst = append(binary.LittleEndian.AppendUint32(dst, uint32(n)|sequence<<24), payload[:n]...)
+		if payload = payload[n:]; n < maxPayload {
+			return dst
+		}
+	}
+}
+
+func (s *session) send(ctx context.Context, command byte, argument []byte) error {
+	request := frame(s.unsent, append([]byte{command}, argument...))
+	s.unsent = nil
+	return s.Send(ctx, request)
+}
+
+// packet returns the next payload, which is never empty and lasts until the one after.
+func (s *session) packet() ([]byte, error) {
+	payload, err := s.piece()
+	if len(payload) == maxPayload {
+		for s.joined = append(s.joined[:0], payload...); len(payload) == maxPayload; s.joined = append(s.joined, payload...) {
+			payload, err = s.piece()
+		}
+		payload = s.joined
+	}
+	switch {
+	case err != nil:
+		return nil, err
+	case len(payload) == 0:
+		return nil, s.Damaged()
+	case payload[0] == errPacket:
+		s.Done()
+		c := cursor{rest: payload[1:]}
+		number := uint16(c.fixed(2))
+		if bytes.HasPrefix(c.rest, []byte{'#'}) {
+			c.take(6) // the SQLSTATE
+		}
+		return nil, serverError{number, string(c.rest)}
+	}
+	return payload, nil
+}
+
+func (s *session) piece() (payload []byte, err error) {
+	const header = 4
+	if len(s.Data) < header {
+		if err := s.Fill(header); err != nil {
+			return nil, err
+		}
+	}
+	end := header + int(binary.LittleEndian.Uint32(s.Data)&maxPayload)
+	if len(s.Data) < end {
+		if err := s.Fill(end); err != nil {
+			return nil, err
+		}
+	}
+	payload, s.Data = s.Data[header:end], s.Data[end:]
+	return payload, nil
+}
+
+// A cursor reads the parts of a payload, and remembers if it ran out.
+type cursor struct {
+	rest  []byte
+	short bool
+}
+
+func (c *cursor) take(n uint64) (part []byte) {
+	if n > uint64(len(c.rest)) {
+		c.rest, c.short = nil, true
+		return nil
+	}
+	part, c.rest = c.rest[:n], c.rest[n:]
+	return part
+}
+
+func (c *cursor) fixed(n uint64) uint64 {
+	var word [8]byte
+	copy(word[:], c.take(n))
+	return binary.LittleEndian.Uint64(word[:])
+}
+
+// number reads an integer whose first byte gives its length.
+func (c *cursor) number() uint64 {
+	switch first := c.fixed(1); first {
+	case 0xfc:
+		return c.fixed(2)
+	case 0xfd:
+		return c.fixed(3)
+	case 0xfe:
+		return c.fixed(8)
+	default:
+		return first
+	}
+}
+
+func (c *cursor) text() []byte { return c.take(c.number()) }
+
+// fields reads a list of n fields. Where the server leaves them out, they are those given.
+func (s *session) fields(n uint64, cached []field) ([]field, error) {
+	fields := cached
+	for uint64(len(fields)) < n {
+		payload, err := s.packet()
+		if err != nil {
+			return nil, err
+		}
+		f, ok := parseField(payload)
+		if !ok {
+			return nil, s.Damaged()
+		}
+		fields = append(fields, f)
+	}
+	if s.endsLists && n > 0 {
+		_, err := s.packet()
+		return fields, err
+	}
+	return fields, nil
+}
+
+// result reads the fields of a result that starts with payload.
+func (s *session) result(payload []byte, prepared []field) ([]field, error) {
+	c := cursor{rest: payload}
+	n := c.number()
+	if !s.cachesFields || c.fixed(1) != 0 {
+		prepared = nil
+	}
+	return s.fields(n, prepared)
+}
+
+// prepare returns a statement, which the caller must release.
+func (s *session) prepare(ctx context.Context, sql string) (id []byte, fields []field, err error) {
+	if err := s.send(ctx, comPrepare, []byte(sql)); err != nil {
+		return nil, nil, err
+	}
+	payload, err := s.packet()
+	if err != nil {
+		return nil, nil, err
+	}
+	c := cursor{rest: payload[1:]}
+	id = bytes.Clone(c.take(4))
+	columns, parameters := c.fixed(2), c.fixed(2)
+	if c.short {
+		return nil, nil, s.Damaged()
+	}
+	if _, err = s.fields(parameters, nil); err == nil {
+		fields, err = s.fields(columns, nil)
+	}
+	if s.Done(); err == nil && parameters > 0 {
+		err = db.ErrPlaceholder
+	}
+	return id, fields, err
+}
+
+func (s *session) release(statement []byte) {
+	s.unsent = frame(s.unsent, append([]byte{comClose}, statement...))
+}
+
+func (s *session) Run(ctx context.Context, sql string, out db.ResultWriter) (changed int64, err error) {
+	if err := s.send(ctx, comQuery, []byte(sql)); err != nil {
+		return 0, err
+	}
+	for more := true; more; {
+		payload, err := s.packet()
+		switch {
+		case err != nil:
+		case payload[0] == nullCell:
+			err = errors.New("LOAD DATA LOCAL would let the server read this machine's files: use export")
+		case payload[0] != okPacket:
+			payload, err = s.writeResult(payload, out)
+		}
+		if err != nil {
+			return 0, s.Abandon(err)
+		}
+		c := cursor{rest: payload[1:]}
+		if payload[0] == endPacket && s.endsLists {
+			c.take(2) // the number of warnings
+		} else {
+			changed += int64(c.number())
+			c.number() // the last inserted key
+		}
+		more = c.fixed(2)&moreResults != 0
+	}
+	s.Done()
+	return changed, nil
+}
+
+// writeResult passes on a result in text, and returns the packet that ends it.
+func (s *session) writeResult(payload []byte, out db.ResultWriter) ([]byte, error) {
+	fields, err := s.result(payload, nil)
+	if err != nil {
+		return nil, err
+	}
+	names, widths, cells := make([]string, len(fields)), make([]int, len(fields)), make([][]byte, len(fields))
+	for i, f := range fields {
+		names[i], widths[i] = f.name, f.width()
+	}
+	for err = out.Header(names, widths); err == nil; err = out.Row(cells) {
+		if payload, err = s.packet(); err != nil || payload[0] == endPacket && len(payload) < maxPayload {
+			return payload, err
+		}
+		c := cursor{rest: payload}
+		for i := range cells {
+			if len(c.rest) > 0 && c.rest[0] == nullCell {
+				cells[i], c.rest = nil, c.rest[1:]
+			} else {
+				cells[i] = c.text()
+			}
+		}
+		if c.short {
+			return nil, s.Damaged()
+		}
+	}
+	return nil, err
+}
+
+func (s *session) Eval(ctx context.Context, sql string, out db.ResultWriter) (int64, error) {
+	if err := db.Exec(ctx, s, "SET SESSION TRANSACTION READ WRITE"); err != nil {
+		return 0, err
+	}
+	changed, err := s.Run(ctx, sql, out)
+	if err != nil {
+		return 0, err
+	}
+	return changed, db.Exec(ctx, s, "COMMIT")
+}

@@ -1,0 +1,72 @@
+package wire
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"net"
+	"strings"
+	"time"
+)
+
+// DefaultTimeout bounds connecting and logging in, unless the URL sets another limit.
+const DefaultTimeout = 20 * time.Second
+
+// A Route is one way to reach one server.
+type Route struct {
+	Addr string
+	TLS  *tls.Config // nil for none
+}
+
+// A Refusal is a server's answer to a login that no other route would change.
+type Refusal struct{ error }
+
+// Refuse marks err as a Refusal.
+func Refuse(err error) error { return Refusal{err} }
+
+func (r Refusal) Unwrap() error { return r.error }
+
+// Connect tries each route in turn. If none works, its error gives each server's most telling fault.
+func Connect[T any](ctx context.Context, routes []Route, timeout time.Duration, login func(context.Context, Route) (T, error)) (conn T, err error) {
+	var faults []string
+	var last string
+	unreachable := false
+	for _, route := range routes {
+		if route.Addr == last && unreachable {
+			continue
+		}
+		if conn, err = within(ctx, timeout, route, login); err == nil {
+			return conn, nil
+		} else if ctx.Err() != nil {
+			return conn, context.Cause(ctx)
+		}
+		var network *net.OpError
+		if unreachable = errors.As(err, &network) && network.Op == "dial"; unreachable {
+			err = fmt.Errorf("%w (check the host and port, and that the server is running)", network.Err)
+		} else if unreachable = errors.Is(err, context.DeadlineExceeded); unreachable {
+			err = fmt.Errorf("no answer in %v (check the host and port)", timeout)
+		}
+		if errors.As(err, new(Refusal)) {
+			return conn, fmt.Errorf("cannot log in to %s: %w", route.Addr, err)
+		}
+		if route.Addr != last {
+			faults = append(faults, route.Addr+": "+strings.Join(strings.Fields(err.Error()), " "))
+		}
+		last = route.Addr
+	}
+	return conn, errors.New("cannot connect to " + strings.Join(faults, "; nor to "))
+}
+
+func within[T any](ctx context.Context, timeout time.Duration, route Route, login func(context.Context, Route) (T, error)) (T, error) {
+	if timeout > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, timeout)
+		defer cancel()
+	}
+	return login(ctx, route)
+}
+
+func isLoopback(host string) bool {
+	return strings.EqualFold(host, "localhost") || net.ParseIP(host).IsLoopback()
+}

@@ -1,0 +1,76 @@
+package wire
+
+import (
+	"context"
+	"errors"
+	"net"
+	"os"
+	"time"
+)
+
+// A server sends a result 8 or 16 KB at a time, and waking up for each piece costs
+// both sides more than decoding it. So, within a long result, the kernel is asked
+// to wake the reader only for gatherBytes. The end of a result is smaller than
+// that, and is picked up after gatherWait.
+const (
+	gatherBytes = 192 << 10
+	gatherWait  = 2 * time.Millisecond
+)
+
+// A socket is a TCP connection that reads long results in large pieces.
+type socket struct {
+	*net.TCPConn
+	timeout   time.Duration // for a read; 0 for none
+	received  int           // since the last request
+	gathering bool
+}
+
+// Dial is how a driver must connect for New to take the connection over.
+func Dial(ctx context.Context, _, addr string) (net.Conn, error) {
+	conn, err := new(net.Dialer).DialContext(ctx, "tcp", addr)
+	if err != nil {
+		return nil, err
+	}
+	return &socket{TCPConn: conn.(*net.TCPConn)}, nil
+}
+
+func (s *socket) Write(p []byte) (int, error) {
+	s.received = 0
+	return s.TCPConn.Write(p)
+}
+
+func (s *socket) Read(p []byte) (n int, err error) {
+	if s.received >= gatherBytes {
+		s.gather(true)
+		if n, err = s.readWithin(p, gatherWait); !errors.Is(err, os.ErrDeadlineExceeded) {
+			return n, err
+		}
+	}
+	s.gather(false)
+	if s.timeout > 0 {
+		n, err = s.readWithin(p, s.timeout)
+	} else {
+		n, err = s.TCPConn.Read(p)
+	}
+	s.received += n
+	return n, err
+}
+
+func (s *socket) readWithin(p []byte, wait time.Duration) (int, error) {
+	if err := s.SetReadDeadline(time.Now().Add(wait)); err != nil {
+		return 0, err
+	}
+	defer s.SetReadDeadline(time.Time{}) //nolint:errcheck // it fails only once the connection is closed
+	return s.TCPConn.Read(p)
+}
+
+func (s *socket) gather(on bool) {
+	if on == s.gathering {
+		return
+	}
+	if s.gathering = on; on {
+		setLowWater(s.TCPConn, gatherBytes)
+	} else {
+		setLowWater(s.TCPConn, 1)
+	}
+}

@@ -1,0 +1,135 @@
+// Package wire is the network beneath the databases that have a server: hosts,
+// TLS, and a buffer in which their messages are decoded where they land.
+package wire
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"sync"
+	"time"
+
+	"ladle/internal/db"
+)
+
+const (
+	bufferBytes   = 256 << 10
+	cancelTimeout = 3 * time.Second
+)
+
+var errAbandoned = errors.New("the connection was closed to stop an earlier query")
+
+// A Conn carries one request and its reply at a time. It is not safe for concurrent use.
+type Conn struct {
+	// Data is what has arrived and is not yet consumed. Its bytes last until the next Fill.
+	Data []byte
+
+	conn    net.Conn
+	buffer  []byte
+	abort   func()
+	ctx     context.Context // of the request under way
+	unwatch func()
+	broken  error
+}
+
+// New takes over a connection that has logged in. The function cancel must stop
+// its statement on the server, which may not notice a closed socket for hours.
+func New(conn net.Conn, readTimeout time.Duration, cancel func(context.Context) error) *Conn {
+	plain := conn
+	if secure, ok := conn.(*tls.Conn); ok {
+		plain = secure.NetConn()
+	}
+	if s, ok := plain.(*socket); ok {
+		s.timeout = readTimeout
+	}
+	return &Conn{conn: conn, abort: sync.OnceFunc(func() {
+		_ = plain.Close()
+		ctx, stop := context.WithTimeout(context.Background(), cancelTimeout)
+		defer stop()
+		_ = cancel(ctx) // nothing more can be done about a server that is out of reach
+	})}
+}
+
+// Send starts a request, which Done, Abandon or an error must end.
+func (c *Conn) Send(ctx context.Context, request []byte) error {
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	} else if c.broken != nil {
+		return c.broken
+	}
+	c.Done()
+	c.ctx, c.unwatch = ctx, db.Watch(ctx, c.abort)
+	if _, err := c.conn.Write(request); err != nil {
+		return c.lost(err)
+	}
+	return nil
+}
+
+// Done says that the whole reply has been read.
+func (c *Conn) Done() {
+	if c.unwatch != nil {
+		c.unwatch()
+		c.unwatch = nil
+	}
+}
+
+// Abandon gives up the request under way, if any, and with it the connection. It returns cause.
+func (c *Conn) Abandon(cause error) error {
+	if c.unwatch != nil {
+		c.abort()
+		c.Done()
+		c.Data, c.broken = nil, cause
+		if cause == nil {
+			c.broken = errAbandoned
+		}
+	}
+	return cause
+}
+
+// Fill reads until Data holds at least n bytes.
+func (c *Conn) Fill(n int) error {
+	for len(c.Data) < n {
+		if c.broken != nil {
+			return c.broken
+		}
+		// The buffer grows with what arrives, not with what a header claims.
+		if len(c.Data) == len(c.buffer) {
+			c.buffer = make([]byte, max(bufferBytes, min(2*len(c.buffer), n)))
+		}
+		if cap(c.Data) != len(c.buffer) {
+			c.Data = c.buffer[:copy(c.buffer, c.Data)]
+		}
+		got, err := c.conn.Read(c.buffer[len(c.Data):])
+		if c.Data = c.buffer[:len(c.Data)+got]; err != nil && len(c.Data) < n {
+			return c.lost(err)
+		}
+	}
+	return nil
+}
+
+func (c *Conn) lost(err error) error {
+	switch {
+	case c.ctx.Err() != nil:
+		return c.Abandon(context.Cause(c.ctx))
+	case errors.Is(err, os.ErrDeadlineExceeded):
+		return c.Abandon(errors.New("the database sent nothing within the socketTimeout of the URL"))
+	}
+	return c.Abandon(fmt.Errorf("lost the connection to the database: %v", err)) //nolint:errorlint // wrapping io.EOF would pass for the end of the rows
+}
+
+// Damaged abandons a reply that breaks the protocol.
+func (c *Conn) Damaged() error {
+	return c.Abandon(errors.New("the database sent a message that makes no sense"))
+}
+
+// Close says goodbye, if nothing is under way, and hangs up.
+func (c *Conn) Close(goodbye []byte) {
+	if _ = c.Abandon(nil); c.broken == nil {
+		c.broken = errors.New("the connection to the database is closed")
+		_, _ = c.conn.Write(goodbye) // this only keeps a line out of the server's log
+		_ = c.conn.Close()
+	}
+}
