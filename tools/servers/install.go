@@ -109,7 +109,7 @@ func writeFiles(dir string, files map[string]string) error {
 // conda is an environment of conda-forge packages.
 func conda(name string, specs ...string) pkg {
 	return newPkg(name, "micromamba", specs, func(s *stack, dir string) error {
-		args := []string{"create", "--yes", "--quiet", "--prefix", dir, "--override-channels", "--channel", "conda-forge"}
+		args := []string{"create", "--yes", "--prefix", dir, "--override-channels", "--channel", "conda-forge"}
 		return finish(s.command("micromamba", append(args, specs...)...))
 	})
 }

@@ -9,7 +9,7 @@ var (
 	jdk8     = conda("jdk8", "openjdk=8.0.472")
 	jdk17    = conda("jdk17", "openjdk=17.0.18")
 	pyspark  = conda("pyspark", "python=3.12", "pyspark=4.1.1", "pyarrow=25.0.0")
-	linters  = conda("linters", "golangci-lint=2.12.2", "python=3.12", "ruff=0.16.9", "mypy=2.3.0")
+	linters  = conda("linters", "golangci-lint=2.12.2", "python=3.11", "ruff=0.16.9", "mypy=2.3.0")
 
 	// Debian keeps only the newest patch of its release, which is 10.11 in Debian 12.
 	mariadb = debian("mariadb", "mariadb-server", "mariadb-server-core", "mariadb-client-core")
