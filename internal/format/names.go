@@ -24,7 +24,7 @@ func SqoopName(column string) string {
 		switch {
 		case unicode.IsSpace(r):
 			return -1
-		case unicode.In(r, unicode.L, unicode.Nd, unicode.Mn, unicode.Mc) || r == '$':
+		case unicode.IsLetter(r) || unicode.IsDigit(r) || r == '$':
 			return r
 		}
 		return '_'

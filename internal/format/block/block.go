@@ -157,3 +157,8 @@ func expandInPlace(codec format.Codec, dst, src []byte, limit int) ([]byte, erro
 }
 
 func sized(buf []byte, n int) []byte { return slices.Grow(buf[:0], n)[:n] }
+
+// QuickSnappy is Compress with Snappy at twice the speed, for about a tenth more bytes.
+func QuickSnappy(buf, src []byte) []byte {
+	return s2.EncodeSnappy(sized(buf, s2.MaxEncodedLen(len(src))), src)
+}

@@ -15,8 +15,9 @@ import (
 	"ladle/internal/format"
 )
 
-// unitProperty starts the keys of File.Properties that make a timestamp an INT64 of a given unit.
-const unitProperty = "ladle.parquet.unit."
+// leafProperty starts the keys of File.Properties that say how a leaf is stored where its
+// Hive type does not: the unit of an INT64 timestamp, or a type that is only read.
+const leafProperty = "ladle.parquet.leaf."
 
 var timeUnits = map[string]pq.TimeUnitValue{
 	"MILLIS": &pq.MilliSeconds{}, "MICROS": &pq.MicroSeconds{}, "NANOS": &pq.NanoSeconds{},
@@ -34,19 +35,20 @@ func (p place) child(index int) place {
 	return p
 }
 
-// unitKey leaves out the names of inner levels, which differ between writers.
-func unitKey(column string, children []int) string {
-	return fmt.Sprint(unitProperty, strings.ToLower(column), children)
+// leafKey leaves out the names of inner levels, which differ between writers.
+func leafKey(column string, children []int) string {
+	return fmt.Sprint(leafProperty, strings.ToLower(column), children)
 }
 
 // A declaration is the Parquet schema of a table, with a column for each leaf.
 type declaration struct {
 	layout   format.Layout
+	unit     pq.TimeUnitValue
 	elements []pq.SchemaElement
 	columns  []*column
 }
 
-func declare(schema batch.Schema, layout format.Layout) (*declaration, error) {
+func declare(schema batch.Schema, layout format.Layout, unit pq.TimeUnitValue) (*declaration, error) {
 	names, err := format.StoredNames(schema.Names(), layout)
 	if err != nil {
 		return nil, err
@@ -54,7 +56,7 @@ func declare(schema batch.Schema, layout format.Layout) (*declaration, error) {
 	if len(schema) == 0 {
 		return nil, errors.New("a Parquet file needs at least one column")
 	}
-	d := &declaration{layout: layout}
+	d := &declaration{layout: layout, unit: unit}
 	d.elements = append(d.elements, pq.SchemaElement{Name: "schema", NumChildren: thrift.New(int32(len(schema)))})
 	for i, f := range schema {
 		if err := d.field(place{}.child(i), names[i], f.Type, pq.Optional); err != nil {
@@ -105,11 +107,21 @@ func (d *declaration) field(p place, name string, t batch.Type, repetition pq.Fi
 		}
 		return nil
 	}
+	return d.leaf(p, name, t, repetition)
+}
+
+func (d *declaration) leaf(p place, name string, t batch.Type, repetition pq.FieldRepetitionType) error {
 	top := name
 	if len(p.path) > 0 {
 		top = p.path[0]
 	}
-	e, f := primitive(t, timeUnits[d.layout.Properties[unitKey(top, p.route[1:])]])
+	unit := d.unit
+	if stored, ok := d.layout.Properties[leafKey(top, p.route[1:])]; ok {
+		if unit = timeUnits[stored]; unit == nil {
+			return fmt.Errorf("the files already there store it as %s, which Ladle reads but does not write (load into a new directory)", stored)
+		}
+	}
+	e, f := primitive(t, unit)
 	d.columns = append(d.columns, &column{place: d.add(p, e, name, repetition), physical: e.Type.V, form: f})
 	return nil
 }

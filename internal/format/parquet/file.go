@@ -127,8 +127,8 @@ func (f *file) Properties() map[string]string {
 	properties := format.KeepNames(f.schema.Names())
 	for i, column := range f.columns {
 		column.eachLeaf(nil, func(l *leaf, route []int) {
-			if l.unit != nil {
-				properties[unitKey(f.schema[i].Name, route)] = l.unit.String()
+			if l.storedAs != "" {
+				properties[leafKey(f.schema[i].Name, route)] = l.storedAs
 			}
 		})
 	}

@@ -21,7 +21,7 @@ type leaf struct {
 	physical pq.Type
 	width    int // of a value in bytes, or 0 if each has its own
 	typ      batch.Type
-	unit     pq.TimeUnitValue // of an INT64 timestamp
+	storedAs string // what typ does not say, as the value of a leafProperty
 	// convert appends values, which lie end to end. If width is 0 it is given just one.
 	convert func(v *batch.Vector, src []byte) error
 	err     error // why this column, alone, cannot be read
@@ -83,6 +83,10 @@ func newLeaf(e *element, at position, t times) *leaf {
 	default:
 		l.fromBytes(logical)
 	}
+	switch logical.(type) {
+	case *pq.TimeType, *pq.UUIDType, *pq.Float16Type:
+		l.storedAs = logical.String()
+	}
 	return l
 }
 
@@ -122,8 +126,8 @@ func (l *leaf) fromInt64(logical pq.LogicalTypeValue, t times) {
 		if a.IsAdjustedToUTC {
 			kind, clock, l.err = batch.Instant, t.int64s, t.err
 		}
-		l.unit = a.Unit.Value
-		perSecond := int64(time.Second / l.unit.Duration())
+		l.storedAs = a.Unit.String()
+		perSecond := int64(time.Second / a.Unit.Value.Duration())
 		l.asTimes(kind, clock, func(b []byte) batch.Time { return batch.FromUnits(int64(le.Uint64(b)), perSecond) })
 	} else {
 		l.asInts(batch.BigInt, func(b []byte) int64 { return int64(le.Uint64(b)) })
@@ -152,7 +156,9 @@ func (l *leaf) asDecimal(precision, scale int) {
 		l.err = damaged("%v", err)
 		return
 	}
-	l.typ = typ
+	if l.typ = typ; typ.Kind != batch.Decimal {
+		l.storedAs = fmt.Sprintf("DECIMAL(%d,%d)", precision, scale)
+	}
 	if l.physical != pq.Int32 && l.physical != pq.Int64 {
 		l.each(func(v *batch.Vector, b []byte) error { return format.AppendDecimal(v, b, scale) })
 		return

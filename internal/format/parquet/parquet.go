@@ -40,6 +40,7 @@ type options struct {
 	codec               pq.CompressionCodec
 	groupSize, pageSize int
 	dictionary          bool
+	unit                pq.TimeUnitValue // of timestamps, if they are not INT96
 }
 
 func parseOptions(layout format.Layout) (o options, err error) {
@@ -52,11 +53,24 @@ func parseOptions(layout format.Layout) (o options, err error) {
 	if o.pageSize, err = size(layout, "parquet.page.size", defaultPageSize); err != nil {
 		return o, err
 	}
-	text := cmp.Or(property(layout, "parquet.enable.dictionary"), "true")
-	if o.dictionary, err = strconv.ParseBool(strings.ToLower(text)); err != nil {
-		return o, fmt.Errorf("parquet.enable.dictionary is %q (give true or false)", text)
+	if o.dictionary, err = flag(layout, "parquet.enable.dictionary", "true"); err != nil {
+		return o, err
 	}
-	return o, nil
+	// Hive 4 reads INT96 before 1582 in the Julian calendar. It reads INT64 rightly, which Hive 2 and 3 cannot.
+	int64s, err := flag(layout, "hive.parquet.write.int64.timestamp", "false")
+	if int64s {
+		o.unit = &pq.MicroSeconds{}
+	}
+	return o, err
+}
+
+func flag(layout format.Layout, key, otherwise string) (bool, error) {
+	text := cmp.Or(property(layout, key), otherwise)
+	on, err := strconv.ParseBool(strings.ToLower(text))
+	if err != nil {
+		return false, fmt.Errorf("%s is %q (give true or false)", key, text)
+	}
+	return on, nil
 }
 
 func chooseCodec(layout format.Layout) (pq.CompressionCodec, error) {

@@ -2,34 +2,27 @@ package parquet
 
 import (
 	"cmp"
-	"fmt"
-	"strings"
+	"maps"
+	"slices"
 
 	pq "github.com/parquet-go/parquet-go/format"
 
 	"ladle/internal/format"
 	"ladle/internal/format/calendar"
-	"ladle/typemap"
 )
 
-// The footer keys that say how dates and times are stored.
 const (
-	hiveZone          = "writer.time.zone"
-	hiveProleptic     = "writer.date.proleptic"
-	hiveOldRules      = "writer.zone.conversion.legacy"
-	sparkSchema       = "org.apache.spark.sql.parquet.row.metadata"
-	sparkVersion      = "org.apache.spark.version"
-	sparkZone         = "org.apache.spark.timeZone"
-	sparkHybrid       = "org.apache.spark.legacyDateTime"
-	sparkHybridInt96s = "org.apache.spark.legacyINT96"
+	hiveProleptic = "writer.date.proleptic"
+	hiveRelease   = "writer.model.name"
+	sparkSchema   = "org.apache.spark.sql.parquet.row.metadata"
 )
 
-var footerKeys = []pq.KeyValue{
-	{Key: hiveZone, Value: "UTC"},
-	{Key: hiveProleptic, Value: "true"},
-	{Key: hiveOldRules, Value: "false"},
-	// Spark 3 fails on old dates unless a file names a release whose calendar it knows.
-	{Key: sparkVersion, Value: "3.1.0"},
+func footerKeys() (list []pq.KeyValue) {
+	keys := calendar.Plain(hiveProleptic)
+	for _, key := range slices.Sorted(maps.Keys(keys)) {
+		list = append(list, pq.KeyValue{Key: key, Value: keys[key]})
+	}
+	return list
 }
 
 // times says how the writer of a file stored dates and times.
@@ -40,41 +33,20 @@ type times struct {
 }
 
 func timesOf(meta *pq.FileMetaData, layout format.Layout) (t times) {
-	keys := map[string]string{}
+	keys := calendar.Keys{}
 	for _, kv := range meta.KeyValueMetadata {
 		keys[kv.Key] = kv.Value
 	}
-	has := func(key string) bool { _, ok := keys[key]; return ok }
-	zone := keys[hiveZone]
 	switch {
-	case has(sparkVersion) || has(sparkSchema):
-		// Spark compares its versions as text too.
-		t.hybridDates = keys[sparkVersion] < "3.0.0" || has(sparkHybrid)
-		t.int64s = sparkClock(t.hybridDates)
-		t.int96s = sparkClock(keys[sparkVersion] < "3.1.0" || has(sparkHybridInt96s))
-		zone = keys[sparkZone]
-	case has(hiveZone):
-		t.hybridDates = keys[hiveProleptic] == "false"
-		t.int96s = calendar.Clock{Hybrid: true, OldRules: keys[hiveOldRules] == "true"}
-	case strings.HasPrefix(meta.CreatedBy, "parquet-mr") && len(meta.Schema) > 0 && meta.Schema[0].Name == "hive_schema":
-		// Before 3.1.2, Hive did not say which zone it was in.
-		t.hybridDates = true
-		t.int96s = calendar.Clock{Hybrid: true, OldRules: true}
-		zone = layout.Properties[hiveZone]
-	}
-	location, err := typemap.LoadZone(cmp.Or(zone, "UTC"))
-	if err != nil {
-		t.err = fmt.Errorf("the writer's zone: %w", err)
-	}
-	if t.int96s.Hybrid {
-		t.int96s.Zone = location
-	}
-	if t.int64s.Hybrid {
-		t.int64s.Zone = location
+	case keys.Has(calendar.SparkVersion) || keys.Has(sparkSchema):
+		var err error
+		t.int64s, err = keys.Spark("3.0.0", calendar.SparkLegacy)
+		t.int96s, t.err = keys.Spark("3.1.0", calendar.SparkLegacy96)
+		t.hybridDates, t.err = t.int64s.Hybrid, cmp.Or(t.err, err)
+	case keys.Has(calendar.HiveZone) || len(meta.Schema) > 0 && meta.Schema[0].Name == "hive_schema":
+		// Hive 2 has hybrid dates, Hive 3 none, and Hive 4 hybrid INT96 whatever it says of its dates.
+		t.hybridDates = keys[hiveProleptic] == "false" || !keys.Has(calendar.HiveZone)
+		t.int96s, t.err = keys.Hive(keys[hiveRelease] >= "4", layout.Properties)
 	}
 	return t
-}
-
-func sparkClock(legacy bool) calendar.Clock {
-	return calendar.Clock{Hybrid: legacy, OldRules: legacy, Moments: legacy}
 }

@@ -50,11 +50,11 @@ func (Format) NewWriter(w io.Writer, schema batch.Schema, layout format.Layout) 
 	if err != nil {
 		return nil, err
 	}
-	d, err := declare(schema, layout)
+	d, err := declare(schema, layout, o.unit)
 	if err != nil {
 		return nil, err
 	}
-	f := footer{Version: 1, Schema: d.elements, Keys: footerKeys, CreatedBy: createdBy}
+	f := footer{Version: 1, Schema: d.elements, Keys: footerKeys(), CreatedBy: createdBy}
 	for _, c := range d.columns {
 		c.start(o.dictionary)
 		f.ColumnOrders = append(f.ColumnOrders, pq.ColumnOrder{Value: &pq.TypeDefinedOrder{}})
