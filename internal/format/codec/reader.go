@@ -62,6 +62,10 @@ func (r *Reader) explain(err error) error {
 }
 
 func (r *Reader) start() error {
+	// Every codec writes something even for no data, so a file of no length has been cut.
+	if _, err := r.source.Peek(1); err != nil && Class(r.codec) != "" {
+		return err
+	}
 	switch z := r.stream.(type) {
 	case *gzip.Reader:
 		return z.Reset(r.source)

@@ -3,6 +3,7 @@ package jsonvalue
 
 import (
 	"bytes"
+	"encoding/base64"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -71,6 +72,20 @@ func Mismatch(v *batch.Vector, text []byte) error {
 	return fmt.Errorf("%.60q is not a value of type %s", text, v.Type)
 }
 
+// AppendBase64 adds the binary value that text spells, padded or not, and reports whether it does.
+func AppendBase64(v *batch.Vector, text []byte) bool {
+	decoding := base64.RawStdEncoding
+	if bytes.HasSuffix(text, []byte{'='}) {
+		decoding = base64.StdEncoding
+	}
+	data, err := decoding.AppendDecode(v.Data, text)
+	if err == nil {
+		v.Data = data
+		v.EndBytes()
+	}
+	return err == nil
+}
+
 // Members sets values[i] to the JSON of member i in an object, or to nil. Of a repeated key the last counts.
 func (p Parser) Members(values [][]byte, members batch.Schema, object []byte) error {
 	clear(values)
@@ -109,6 +124,9 @@ func (p Parser) appendMap(v *batch.Vector, text []byte) error {
 		delete(last, string(key))
 		if err := p.Leaf(v.Children[0], key, true); err != nil {
 			return err
+		}
+		if v.Children[0].HasNulls() {
+			return Mismatch(v.Children[0], key)
 		}
 		if err := p.Append(v.Children[1], value); err != nil {
 			return err

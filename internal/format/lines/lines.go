@@ -26,6 +26,9 @@ const (
 	partSize   = 32 << 20
 	bufferSize = 1 << 20
 	maxMargin  = 1000
+
+	headerCount = "skip.header.line.count"
+	footerCount = "skip.footer.line.count"
 )
 
 // A Decoder adds the row that text holds to b and counts it in b.Rows, or skips it.
@@ -50,11 +53,22 @@ func TableSyntax(properties map[string]string) (s Syntax, err error) {
 			return s, fmt.Errorf("the table sets %s to %q, and only a newline is supported", key, end)
 		}
 	}
-	if s.Header, err = margin(properties, "skip.header.line.count"); err != nil {
+	if s.Header, err = margin(properties, headerCount); err != nil {
 		return s, err
 	}
-	s.Footer, err = margin(properties, "skip.footer.line.count")
+	s.Footer, err = margin(properties, footerCount)
 	return s, err
+}
+
+// RefuseMargins is for tables whose files are not made of lines. Whether Hive
+// skips rows of those depends on its version and on the query's plan.
+func RefuseMargins(properties map[string]string) error {
+	for _, key := range []string{headerCount, footerCount} {
+		if n, err := margin(properties, key); err != nil || n > 0 {
+			return fmt.Errorf("the table sets %s but is not stored as text: unset that property", key)
+		}
+	}
+	return nil
 }
 
 func margin(properties map[string]string, key string) (int, error) {

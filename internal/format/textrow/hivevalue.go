@@ -2,7 +2,6 @@ package textrow
 
 import (
 	"bytes"
-	"encoding/base64"
 	"errors"
 	"fmt"
 	"math/big"
@@ -13,6 +12,7 @@ import (
 	"unicode/utf8"
 
 	"ladle/internal/batch"
+	"ladle/internal/format/jsonvalue"
 	"ladle/typemap"
 )
 
@@ -26,7 +26,9 @@ func AppendAsHive(v *batch.Vector, text []byte) error {
 	case batch.Instant:
 		return appendInstant(v, bytes.TrimSpace(text))
 	case batch.Binary:
-		appendBinary(v, text)
+		if !jsonvalue.AppendBase64(v, text) {
+			v.AppendBytes(text)
+		}
 		return nil
 	case batch.Boolean:
 		ok = (bytes.EqualFold(text, []byte("true")) || bytes.EqualFold(text, []byte("false"))) && v.AppendParsed(text)
@@ -62,20 +64,6 @@ func appendText(v *batch.Vector, text []byte) error {
 	}
 	v.AppendParsed(text[:end])
 	return nil
-}
-
-// appendBinary decodes what is base64, padded or not, and takes anything else as it is.
-func appendBinary(v *batch.Vector, text []byte) {
-	decoding := base64.RawStdEncoding
-	if bytes.HasSuffix(text, []byte{'='}) {
-		decoding = base64.StdEncoding
-	}
-	data, err := decoding.AppendDecode(v.Data, text)
-	if err != nil {
-		data = append(v.Data, text...)
-	}
-	v.Data = data
-	v.EndBytes()
 }
 
 // appendFloat takes what Java does: no inf or nan, but a closing d or f, and infinity for what is too large.

@@ -2,7 +2,6 @@ package textrow
 
 import (
 	"bytes"
-	"encoding/base64"
 	"errors"
 	"fmt"
 	"slices"
@@ -262,13 +261,7 @@ func (r *sqoopReader) appendUnusual(v *batch.Vector, text []byte) error {
 // exactJSON is the inverse of Vector.SpellJSON.
 var exactJSON = jsonvalue.Parser{
 	Leaf: func(v *batch.Vector, text []byte, _ bool) error {
-		if v.Type.Kind == batch.Binary {
-			if data, err := base64.StdEncoding.AppendDecode(v.Data, text); err == nil {
-				v.Data = data
-				v.EndBytes()
-				return nil
-			}
-		} else if v.AppendParsed(text) {
+		if binary := v.Type.Kind == batch.Binary; binary && jsonvalue.AppendBase64(v, text) || !binary && v.AppendParsed(text) {
 			return nil
 		}
 		return jsonvalue.Mismatch(v, text)

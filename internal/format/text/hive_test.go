@@ -1,0 +1,51 @@
+//go:build cluster
+
+package text_test
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+
+	"ladle/internal/batch/batchtest"
+	"ladle/internal/format/formattest"
+	"ladle/internal/format/text"
+	"ladle/internal/format/textrow"
+	"ladle/internal/format/texttest"
+	"ladle/internal/testenv"
+)
+
+func stanza(p properties) string {
+	pairs := []string{"'comment'=''"}
+	for _, key := range slices.Sorted(maps.Keys(p)) {
+		pairs = append(pairs, fmt.Sprintf("'%s'=%q", key, p[key]))
+	}
+	return fmt.Sprintf("ROW FORMAT SERDE '%s' STORED AS TEXTFILE TBLPROPERTIES (%s)", textrow.LazySimpleSerDe, strings.Join(pairs, ","))
+}
+
+func TestHive(t *testing.T) {
+	testenv.EachHive(t, func(t *testing.T, e *testenv.Engine) {
+		formattest.RunWith(t, e, texttest.WithoutZstd(tables))
+		texttest.UnionsAndInstants(t, e, tables)
+	})
+}
+
+func TestHiveFollowsTheProperties(t *testing.T) {
+	testenv.EachHive(t, func(t *testing.T, e *testenv.Engine) {
+		for _, c := range tableCases {
+			t.Run(c.columns, func(t *testing.T) {
+				schema, b := build(t, c.columns, c.fields...)
+				data := formattest.Write(t, text.Format{}, schema, table(c.properties), b)
+				formattest.Equal(t, texttest.Shown(t, e, schema, stanza(c.properties), data), formattest.Cells(b))
+			})
+		}
+	})
+}
+
+func TestHiveShowsOddTextAsWeReadIt(t *testing.T) {
+	got := texttest.Shown(t, testenv.Hive(t), batchtest.Schema(t, oddColumns), stanza(oddProperties), []byte(oddText))
+	t.Log(got)
+	formattest.Equal(t, got, oddRows)
+}
