@@ -18,36 +18,55 @@ type dictionary struct {
 }
 
 type entry struct {
-	key        uint64
+	key        key
 	start, end uint32 // in data
 	group      int    // the last row group that held the value
 }
 
-// maxShortKey is the length up to which a key is the value itself, with its length.
-const maxShortKey = 7
+// A key is a short value itself, with its length in the last byte, or the hash of
+// a longer one. Its fixed size spares the branches that mixed lengths mispredict.
+type key struct{ a, b, c uint64 }
 
-var (
-	hashSeed   = maphash.MakeSeed()
-	multiplier = rand.Uint64() | 1
+const (
+	keySize     = 24
+	maxShortKey = keySize - 1
 )
 
-// keyOf returns the key of data[start:end].
-func keyOf(data []byte, start, end int) uint64 {
-	n := uint(end - start)
-	if n > maxShortKey {
-		return maphash.Bytes(hashSeed, data[start:end]) | 1<<63
-	}
-	if start+8 <= len(data) {
-		return binary.LittleEndian.Uint64(data[start:])&(1<<(8*n&63)-1) | uint64(n)<<56
-	}
-	word := [8]byte{7: byte(n)}
-	copy(word[:], data[start:end])
-	return binary.LittleEndian.Uint64(word[:])
+func loadKey(b *[keySize]byte) key {
+	return key{binary.LittleEndian.Uint64(b[:]), binary.LittleEndian.Uint64(b[8:]), binary.LittleEndian.Uint64(b[16:])}
 }
 
-func (d *dictionary) home(key uint64) int {
-	hi, lo := bits.Mul64(key^multiplier, 0x9e3779b97f4a7c15)
-	return int((hi^lo)>>32) & (len(d.slots) - 1)
+// keyMasks[n] keeps the first n bytes.
+var keyMasks = func() (masks [keySize]key) {
+	var ones [keySize]byte
+	for n := range masks {
+		masks[n], ones[n] = loadKey(&ones), 0xff
+	}
+	return masks
+}()
+
+// The seeds are random so that no data can be built to collide.
+var (
+	longSeed = maphash.MakeSeed()
+	keySeed  = key{rand.Uint64(), rand.Uint64(), rand.Uint64()}
+)
+
+// slowKey makes the key of a value that is long, or too near the end of its buffer for one load.
+func slowKey(value []byte) key {
+	if len(value) > maxShortKey {
+		return key{a: maphash.Bytes(longSeed, value), c: keySize << 56}
+	}
+	short := [keySize]byte{maxShortKey: byte(len(value))}
+	copy(short[:], value)
+	return loadKey(&short)
+}
+
+func (k key) is(other key) bool { return (k.a^other.a)|(k.b^other.b)|(k.c^other.c) == 0 }
+
+func (k key) hash() int {
+	hi, lo := bits.Mul64(k.a^keySeed.a, k.b^keySeed.b)
+	hi, lo = bits.Mul64(hi^lo, k.c^keySeed.c)
+	return int(hi ^ lo)
 }
 
 func (d *dictionary) value(id int) []byte { return d.data[d.entries[id].start:d.entries[id].end] }
@@ -59,32 +78,38 @@ func (d *dictionary) number(ids []int64, data []byte, offsets []int, group int, 
 		d.grow()
 	}
 	for i := range ids {
-		start, end := offsets[i], offsets[i+1]
-		key := keyOf(data, start, end)
-		slot := d.home(key)
+		value := data[offsets[i]:offsets[i+1]]
+		var k key
+		if n := len(value); n <= maxShortKey && cap(value) >= keySize {
+			whole, mask := loadKey((*[keySize]byte)(value[:keySize])), &keyMasks[n]
+			k = key{whole.a & mask.a, whole.b & mask.b, whole.c&mask.c | uint64(n)<<56}
+		} else {
+			k = slowKey(value)
+		}
+		slot := k.hash() & (len(d.slots) - 1)
 		id := int(d.slots[slot]) - 1
-		for id >= 0 && (d.entries[id].key != key || end-start > maxShortKey && !bytes.Equal(d.value(id), data[start:end])) {
+		for id >= 0 && (!d.entries[id].key.is(k) || len(value) > maxShortKey && !bytes.Equal(d.value(id), value)) {
 			slot = (slot + 1) & (len(d.slots) - 1)
 			id = int(d.slots[slot]) - 1
 		}
 		if id < 0 {
-			id = d.add(slot, key, data[start:end])
+			id = d.add(slot, k, value)
 		}
 		if e := &d.entries[id]; e.group != group {
 			e.group = group
-			stats.addBounds(data[start:end], data[start:end])
+			stats.addBounds(value, value)
 		}
 		ids[i] = int64(id)
 	}
 }
 
-func (d *dictionary) add(slot int, key uint64, value []byte) (id int) {
+func (d *dictionary) add(slot int, k key, value []byte) (id int) {
 	start := len(d.data)
 	keep(d.ws, &d.data, value...)
-	keep(d.ws, &d.entries, entry{key: key, start: uint32(start), end: uint32(len(d.data)), group: -1})
+	keep(d.ws, &d.entries, entry{key: k, start: uint32(start), end: uint32(len(d.data)), group: -1})
 	d.slots[slot] = uint32(len(d.entries))
 	// A small table is kept sparse, since each collision is a mispredicted branch.
-	if n := len(d.entries); 2*n > len(d.slots) || n < 64 && 16*n > len(d.slots) {
+	if n := len(d.entries); 2*n > len(d.slots) || n < 64 && 32*n > len(d.slots) {
 		d.grow()
 	}
 	return len(d.entries) - 1
@@ -95,7 +120,7 @@ func (d *dictionary) grow() {
 	d.ws.kept += 4 * (size - len(d.slots))
 	d.slots = make([]uint32, size)
 	for id, e := range d.entries {
-		slot := d.home(e.key)
+		slot := e.key.hash() & (size - 1)
 		for d.slots[slot] != 0 {
 			slot = (slot + 1) & (size - 1)
 		}

@@ -51,7 +51,7 @@ func newTextWriter(ws *workspace, threshold float64) *textWriter {
 }
 
 func (w *textWriter) write(rows span, stats *statistics) bool {
-	data, offsets := rows.Data, denseOffsets(w.ws, rows)
+	data, offsets := slices.Clip(rows.Data), denseOffsets(w.ws, rows)
 	if t := stats.of; t.Kind == batch.Char || t.Kind == batch.Varchar {
 		for i, end := range offsets[1:] {
 			if end-offsets[i] > t.Length && !fitsLength(data[offsets[i]:end], t.Length) {

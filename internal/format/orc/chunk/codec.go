@@ -56,11 +56,24 @@ func compress(codec Codec, thorough bool, buf, src []byte) []byte {
 func newCompressor(codec Codec, thorough bool) compressor {
 	switch codec {
 	case Zlib:
-		return newDeflater(thorough)
-	case Snappy:
-		return func(buf, src []byte) []byte {
-			return s2.EncodeSnappyBetter(buf[:cap(buf)], src)
+		level := 3
+		if thorough {
+			level = 7
 		}
+		// The fast levels store data without repeats as it is, however uneven its bytes.
+		deflate, huffman := newDeflater(level), newDeflater(flate.HuffmanOnly)
+		return func(buf, src []byte) []byte {
+			if buf = deflate(buf, src); len(buf) < len(src) {
+				return buf
+			}
+			return huffman(buf[:0], src)
+		}
+	case Snappy:
+		encode := s2.EncodeSnappy
+		if thorough {
+			encode = s2.EncodeSnappyBetter // a tenth smaller, at less than half the speed
+		}
+		return func(buf, src []byte) []byte { return encode(buf[:cap(buf)], src) }
 	case LZ4:
 		var c lz4.Compressor
 		return func(buf, src []byte) []byte {
@@ -74,16 +87,12 @@ func newCompressor(codec Codec, thorough bool) compressor {
 			level = zstd.SpeedBetterCompression
 		}
 		encoder, _ := zstd.NewWriter(nil, zstd.WithEncoderLevel(level), zstd.WithEncoderConcurrency(1),
-			zstd.WithWindowSize(256<<10), zstd.WithEncoderCRC(false)) // the options are valid
+			zstd.WithWindowSize(256<<10), zstd.WithEncoderCRC(false), zstd.WithAllLitEntropyCompression(true)) // the options are valid
 		return func(buf, src []byte) []byte { return encoder.EncodeAll(src, buf) }
 	}
 }
 
-func newDeflater(thorough bool) compressor {
-	level := 3
-	if thorough {
-		level = 7
-	}
+func newDeflater(level int) compressor {
 	var out bytes.Buffer
 	w, _ := flate.NewWriter(&out, level) // the level is valid
 	return func(buf, src []byte) []byte {

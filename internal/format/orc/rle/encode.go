@@ -11,6 +11,11 @@ const (
 	// maxOutliers leaves room, in a patch list of 31, for two entries that only bridge gaps.
 	maxOutliers = 29
 	maxGap      = 255
+	// patchLimit keeps a base, and a patch with its gap, within 64 bits.
+	patchLimit = 1 << 54
+	// maxTightWidth is the widest packing that ignores byte boundaries. A wider
+	// value is worth a compressor's match even if it seldom recurs.
+	maxTightWidth = 24
 )
 
 // An Encoder writes integers in version 2. It holds only scratch space, so many
@@ -176,82 +181,4 @@ func (e *Encoder) load(values []int64) int {
 		}
 	}
 	return bits.Len64(all)
-}
-
-// appendLoaded appends the values that load has just seen.
-func (e *Encoder) appendLoaded(dst []byte, values []int64, width int) []byte {
-	words := e.words[:len(values)]
-	if mostlyNarrow(words, width) {
-		if base, narrow, ok := planPatches(values, width); ok {
-			return e.appendPatched(dst, values, base, narrow)
-		}
-	}
-	return appendPacked(appendHeader(dst, direct, widthCode(width), len(words)), words, width)
-}
-
-// mostlyNarrow guesses from a sample whether a few outliers set the width.
-func mostlyNarrow(words []uint64, width int) bool {
-	const sample = 16
-	if len(words) < sample || width < 4 {
-		return false
-	}
-	narrower, wide := max(width-8, width/2), 0
-	for i := range sample {
-		if words[i*len(words)/sample]>>narrower != 0 {
-			wide++
-		}
-	}
-	return wide <= 2
-}
-
-// planPatches picks the width that suits all but a few outliers, and reports whether that pays.
-func planPatches(values []int64, width int) (base int64, narrow int, ok bool) {
-	const limit = 1 << 54 // keeps the base, and a patch with its gap, within 64 bits
-	base = slices.Min(values)
-	top := slices.Max(values)
-	if base <= -limit || top >= limit {
-		return 0, 0, false
-	}
-	var counts [65]int
-	for _, v := range values {
-		counts[bits.Len64(uint64(v-base))]++
-	}
-	full := bits.Len64(uint64(top - base))
-	best := packedSize(len(values), width) * 7 / 8
-	for n, outliers := full-1, 0; n > 0; n-- {
-		if outliers += counts[n+1]; outliers > maxOutliers {
-			break
-		}
-		size := 10 + packedSize(len(values), n) + packedSize(outliers, 8+full-n)
-		if n == aligned(n) && size < best {
-			best, narrow = size, n
-		}
-	}
-	return base, narrow, narrow > 0
-}
-
-func (e *Encoder) appendPatched(dst []byte, values []int64, base int64, narrow int) []byte {
-	const gapWidth = 8
-	patchCode := widthCode(bits.Len64(uint64(slices.Max(values)-base)) - narrow)
-	patchWidth := widths[patchCode]
-	words, patches, previous := e.words[:len(values)], make([]uint64, 0, maxOutliers+2), 0
-	for i, v := range values {
-		word := uint64(v - base)
-		words[i] = word & (1<<narrow - 1)
-		if high := word >> narrow; high != 0 {
-			for ; i-previous > maxGap; previous += maxGap {
-				patches = append(patches, maxGap<<patchWidth)
-			}
-			patches, previous = append(patches, uint64(i-previous)<<patchWidth|high), i
-		}
-	}
-	magnitude := uint64(max(base, -base))
-	baseSize := packedSize(1, bits.Len64(magnitude)+1)
-	if base < 0 {
-		magnitude |= 1 << (8*baseSize - 1)
-	}
-	dst = appendHeader(dst, patchedBase, widthCode(narrow), len(values))
-	dst = append(dst, byte((baseSize-1)<<5|patchCode), byte((gapWidth-1)<<5|len(patches)))
-	dst = appendPacked(appendPacked(dst, []uint64{magnitude}, 8*baseSize), words, narrow)
-	return appendPacked(dst, patches, widths[widthCode(gapWidth+patchWidth)])
 }
