@@ -105,12 +105,9 @@ func (c client) storedTable(ctx context.Context, name TableName) (*hms.Table, er
 	return reply.Table, nil
 }
 
-// keepStatistics stops the server from listing a table's files and rewriting its statistics.
+// keepStatistics stops the server from listing a table's files and rewriting its
+// statistics. Before Hive 4, creating a table heeds it only as a table parameter.
 const keepStatistics = "DO_NOT_UPDATE_STATS"
-
-func keepingStatistics() *hms.EnvironmentContext {
-	return &hms.EnvironmentContext{Properties: map[string]string{keepStatistics: "true"}}
-}
 
 func (c client) CreateTable(ctx context.Context, t *Table) error {
 	t, err := t.forCreation()
@@ -126,9 +123,18 @@ func (c client) CreateTable(ctx context.Context, t *Table) error {
 		// A server may make any table transactional that does not say otherwise. It does not store this.
 		request.Parameters["transactional"] = "false"
 	}
-	return explain(c.once(ctx, func(ctx context.Context, api *hms.ThriftHiveMetastoreClient) error {
-		return api.CreateTableWithEnvironmentContext(ctx, request, keepingStatistics())
-	}), "create", "table "+t.Name.String())
+	request.Parameters[keepStatistics] = "true"
+	err = c.once(ctx, func(ctx context.Context, api *hms.ThriftHiveMetastoreClient) error {
+		return api.CreateTable(ctx, request)
+	})
+	if err != nil {
+		return explain(err, "create", "table "+t.Name.String())
+	}
+	// A server that had no statistics to gather stores the parameter. That does no harm, so it is no reason to fail.
+	if stored, err := c.storedTable(ctx, t.Name); err == nil && stored.Parameters[keepStatistics] != "" {
+		_ = c.AlterParameters(ctx, t.Name, func(parameters map[string]string) { delete(parameters, keepStatistics) })
+	}
+	return nil
 }
 
 func (c client) AlterParameters(ctx context.Context, name TableName, change func(map[string]string)) error {
@@ -143,7 +149,8 @@ func (c client) AlterParameters(ctx context.Context, name TableName, change func
 	t.Parameters = cloneParameters(t.Parameters)
 	change(t.Parameters)
 	return explain(c.once(ctx, func(ctx context.Context, api *hms.ThriftHiveMetastoreClient) error {
-		return api.AlterTableWithEnvironmentContext(ctx, t.DbName, t.TableName, t, keepingStatistics())
+		environment := &hms.EnvironmentContext{Properties: map[string]string{keepStatistics: "true"}}
+		return api.AlterTableWithEnvironmentContext(ctx, t.DbName, t.TableName, t, environment)
 	}), "alter", "table "+name.String())
 }
 

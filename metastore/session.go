@@ -130,7 +130,7 @@ func explain(err error, action, object string) error {
 }
 
 // javaWrapping matches what Java puts before a message as one exception wraps another.
-var javaWrapping = regexp.MustCompile(`Got exception: |(?:[a-z0-9]+\.)+\w+Exception:? |\w+Exception\(message:`)
+var javaWrapping = regexp.MustCompile(`Got exception: |(?:[a-z0-9]+\.)+\w+Exception:? ?|\w+Exception\(message:`)
 
 // serverMessage returns an exception's own words, without class names or a stack trace.
 func serverMessage(err error) string {

@@ -82,7 +82,7 @@ func TestDefaultACLOutranksUmask(t *testing.T) {
 	s := newSite(t)
 	s.Must(s.FS.MkdirAll(t.Context(), s.Path("warehouse")))
 	s.Must(s.files.client.ModifyAclEntries(s.Path("warehouse"), []hdfs.AclEntry{
-		{Scope: hdfs.AclScopeDefault, Type: hdfs.AclTypeUser, Name: "hive", Perm: 0o7},
+		{Scope: hdfs.AclDefaultScope, Type: hdfs.AclUserEntry, Name: "hive", Permissions: 0o7},
 	}))
 	s.Write("warehouse/table/f", "x")
 	// The group's bits are the ACL's mask.
@@ -263,9 +263,13 @@ func TestReplacedFileIsNotMixedWithTheOld(t *testing.T) {
 	s := newSite(t)
 	s.Write("f", "old")
 	f := s.Open("f")
-	s.Must(s.FS.Remove(t.Context(), s.Path("f")))
+	s.Must(s.FS.Rename(t.Context(), s.Path("f"), s.Path("g")))
 	s.Write("f", "new")
-	_, err := f.ReadAt(make([]byte, 3), 0)
+	got := make([]byte, 3)
+	if _, err := f.ReadAt(got, 0); err != nil || string(got) != "old" {
+		t.Errorf("read %q, %v", got, err)
+	}
+	_, err := f.ReadAt(got, 0) // the first cursor ended with the file
 	wantWords(t, err, "replaced")
 }
 

@@ -35,18 +35,29 @@ type cursor struct {
 }
 
 func (f *fileSystem) Open(ctx context.Context, path string) (store.File, error) {
-	reader, err := look(ctx, func() (*hdfs.FileReader, error) { return f.client.Open(path) })
-	switch {
-	case err != nil:
-	case reader.Stat().IsDir():
-		err = errors.New("not a regular file")
-	default:
-		err = refuseErasureCoding(reader.Stat())
-	}
+	c, err := look(ctx, func() (*cursor, error) { return f.openCursor(path) })
 	if err != nil {
 		return nil, f.explain("open", path, err)
 	}
-	return &file{fs: f, path: path, info: reader.Stat(), idle: []*cursor{{reader: reader}}}, nil
+	return &file{fs: f, path: path, info: c.reader.Stat(), idle: []*cursor{c}}, nil
+}
+
+func (f *fileSystem) openCursor(path string) (*cursor, error) {
+	reader, err := f.client.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	if reader.Stat().IsDir() {
+		return nil, errors.New("not a regular file")
+	}
+	if err := refuseErasureCoding(reader.Stat()); err != nil {
+		return nil, err
+	}
+	// An empty read looks up the blocks now, while the name still means this file.
+	if _, err := reader.Read(nil); err != nil && !errors.Is(err, io.EOF) {
+		return nil, err
+	}
+	return &cursor{reader: reader}, nil
 }
 
 func (f *file) Name() string { return f.fs.root + f.path }
@@ -94,14 +105,11 @@ func (f *file) read(c *cursor, p []byte, offset int64) (err error) {
 }
 
 func (f *file) newCursor() (*cursor, error) {
-	reader, err := f.fs.client.Open(f.path)
-	if err != nil {
-		return nil, err
-	}
-	if status(reader.Stat()).GetFileId() != status(f.info).GetFileId() {
+	c, err := f.fs.openCursor(f.path)
+	if err == nil && status(c.reader.Stat()).GetFileId() != status(f.info).GetFileId() {
 		return nil, errors.New("it was replaced while it was being read")
 	}
-	return &cursor{reader: reader}, nil
+	return c, err
 }
 
 // moveTo goes by way of the file's end, where no cursor rests, to drop the

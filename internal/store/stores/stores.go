@@ -9,6 +9,7 @@ import (
 	"maps"
 	"os"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -66,6 +67,10 @@ func (s *Stores) Resolve(text string) (store.Location, error) {
 	return s.qualify(l)
 }
 
+// passwordPattern matches user:password@host. A key with a slash in it is told
+// from host:port/a@b by not being a number.
+var passwordPattern = regexp.MustCompile(`^[^/:\[]+:(?:[^/]*|\d*[^\d/].*)@`)
+
 func (s *Stores) qualify(l store.Location) (store.Location, error) {
 	root := store.ParseLocation(s.conf.DefaultFS())
 	if l.Scheme == "" && root.Scheme == "" {
@@ -74,7 +79,7 @@ func (s *Stores) qualify(l store.Location) (store.Location, error) {
 	if l.Scheme == "" || l.Scheme == root.Scheme && l.Authority == "" {
 		l.Scheme, l.Authority = root.Scheme, root.Authority
 	}
-	if at := strings.LastIndexByte(l.Authority, '@'); at >= 0 && strings.Contains(l.Authority[:at], ":") {
+	if passwordPattern.MatchString(l.Authority + l.Path) {
 		return store.Location{}, fmt.Errorf("a %s location holds a password before its host: take it out", l.Scheme)
 	}
 	var err error
