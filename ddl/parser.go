@@ -64,7 +64,7 @@ func (p *parser) take(keyword string) bool {
 // oneOf takes any of the keywords, and returns which.
 func (p *parser) oneOf(keywords ...string) string {
 	if !p.at(keywords...) {
-		p.unexpected(strings.ToUpper(strings.Join(keywords, " or ")), keywords...)
+		p.unexpected(strings.ReplaceAll(strings.ToUpper(strings.Join(keywords, " ")), " ", " or "), keywords...)
 	}
 	return p.advance()
 }

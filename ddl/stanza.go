@@ -82,6 +82,9 @@ func (p *stanzaParser) begin() string {
 var clauseWords = []string{"comment", "partitioned", "clustered", "skewed", "row", "stored", "location", "tblproperties"}
 
 func (p *stanzaParser) clause() {
+	if p.at(delimiterWords...) {
+		p.fail("%s must follow ROW FORMAT DELIMITED", strings.ToUpper(p.token.value))
+	}
 	if !p.at(clauseWords...) {
 		p.unexpected("STORED AS, ROW FORMAT, CLUSTERED BY, LOCATION, TBLPROPERTIES or COMMENT", slices.Concat(clauseWords, delimiterWords)...)
 	}
