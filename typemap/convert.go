@@ -158,7 +158,7 @@ func via(first cell, between batch.Type, second cell) cell {
 	return func(dst, src *batch.Vector, i int) error {
 		scratch.Reset()
 		if err := first(scratch, src, i); err != nil {
-			if unfit := (*UnfitError)(nil); errors.As(err, &unfit) {
+			if unfit, ok := errors.AsType[*UnfitError](err); ok {
 				unfit.Type = dst.Type
 			}
 			return err

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"ladle/internal/batch"
-	"ladle/internal/suggest"
 )
 
 // An Override gives a column a type of the user's choice.
@@ -82,18 +81,18 @@ func splitOutsideBrackets(text string) []string {
 	})
 }
 
-// Apply returns the overriding type of each column, and the zero Type for the rest.
-func Apply(overrides []Override, columns []string) ([]batch.Type, error) {
+// Apply returns the overriding type of each column, and the zero Type for the
+// rest. Letter case counts only between columns that differ in nothing else.
+func Apply(overrides []Override, columns []string) []batch.Type {
 	types := make([]batch.Type, len(columns))
 	for _, o := range overrides {
 		i := slices.Index(columns, o.Column)
 		if i < 0 {
 			i = slices.IndexFunc(columns, func(name string) bool { return strings.EqualFold(name, o.Column) })
 		}
-		if i < 0 {
-			return nil, fmt.Errorf("column %q is not being imported%s", o.Column, suggest.Hint(o.Column, columns))
+		if i >= 0 && o.Type.Kind != 0 {
+			types[i] = o.Type
 		}
-		types[i] = o.Type
 	}
-	return types, nil
+	return types
 }

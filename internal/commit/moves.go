@@ -51,7 +51,9 @@ func (m move) paths(dir string, w workspace) (from, to string) {
 }
 
 func (m move) valid() bool {
-	bare := func(name string) bool { return name != "" && name != "." && name != ".." && !strings.Contains(name, "/") }
+	bare := func(name string) bool {
+		return name != "" && name != "." && name != ".." && !strings.Contains(name, "/")
+	}
 	return bare(m.From) && bare(m.To) && (m.Kind == moveIn || m.Kind == moveOut || m.Kind == moveWithin)
 }
 
@@ -109,10 +111,10 @@ func overwriteMoves(staged, old []store.Entry, run string) []move {
 }
 
 // tableData leaves out the hidden entries of a table's directory, which may be
-// another engine's work in progress, except for the checksums of its files.
-func tableData(entries []store.Entry) []store.Entry {
+// another engine's work in progress, except for checksums and staged markers.
+func tableData(entries, staged []store.Entry) []store.Entry {
 	return slices.DeleteFunc(slices.Clone(entries), func(e store.Entry) bool {
-		return store.Hidden(e.Name) && !strings.HasSuffix(e.Name, ".crc")
+		return store.Hidden(e.Name) && !strings.HasSuffix(e.Name, ".crc") && !holds(staged, e.Name)
 	})
 }
 

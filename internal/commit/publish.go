@@ -81,7 +81,7 @@ func (r *Run) intend(ctx context.Context, mode Mode) (*record, error) {
 		if rec.Memo, err = t.Ledger.Prepare(ctx, Sum(present)); err != nil {
 			return nil, err
 		}
-		present = tableData(present)
+		present = tableData(present, staged)
 	}
 	if mode == Overwrite {
 		rec.Moves = overwriteMoves(staged, present, r.work.id())

@@ -37,6 +37,12 @@ func (t Target) Recover(ctx context.Context) error {
 	return nil
 }
 
+// Busy reports whether any run, live or dead, has a workspace on the target.
+func (t Target) Busy(ctx context.Context) (bool, error) {
+	all, err := t.workspaces(ctx)
+	return len(all) > 0, err
+}
+
 // workspaces finds those of every run on the target, live or dead.
 func (t Target) workspaces(ctx context.Context) ([]workspace, error) {
 	var found []workspace

@@ -1,0 +1,267 @@
+package hcat
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"maps"
+	"strings"
+
+	"ladle/ddl"
+	"ladle/internal/batch"
+	"ladle/internal/commit"
+	"ladle/internal/dataset"
+	"ladle/internal/store"
+	"ladle/metastore"
+)
+
+// A Creation says whether a load makes its table.
+type Creation uint8
+
+// The choices.
+const (
+	MustExist Creation = iota
+	CreateIfMissing
+	MustCreate
+	Recreate // any table of that name is dropped, once the new rows are staged
+)
+
+// LoadOptions says what to load into. Stanza, External and Owner shape only a new table.
+type LoadOptions struct {
+	Table    metastore.TableName
+	Creation Creation
+	Stanza   ddl.Stanza
+	External bool
+	Owner    string
+
+	// KeepFiles lets a new table take over the files at its location.
+	KeepFiles bool
+	Overwrite bool
+	// OverwriteAt implies Overwrite if it is the table's location.
+	OverwriteAt store.Location
+	// Shared lists locations, such as homes, that are never replaced whole.
+	Shared []store.Location
+}
+
+// A Load puts one run's rows into a table. Call its methods in the order they are listed.
+type Load struct {
+	warehouse Warehouse
+	options   LoadOptions
+
+	database store.Location
+	found    *metastore.Table // nil if there is no table yet
+	created  *metastore.Table // nil if the rows go into found
+	files    commit.Target
+	planned  dataset.Destination
+}
+
+// NewLoad starts a load, and touches nothing.
+func (w Warehouse) NewLoad(o LoadOptions) *Load {
+	o.Table = metastore.TableName{Database: strings.ToLower(o.Table.Database), Table: strings.ToLower(o.Table.Table)}
+	return &Load{warehouse: w, options: o}
+}
+
+// Recover settles what an interrupted run left in the table's directory.
+func (l *Load) Recover(ctx context.Context) error {
+	if err := l.locate(ctx); err != nil {
+		return err
+	}
+	return l.files.Recover(ctx)
+}
+
+// Inspect checks the table as it is now. It reports whether the columns of the
+// result are fixed by the table, and gives none for a table yet to be made.
+func (l *Load) Inspect(ctx context.Context) (d dataset.Dataset, fixed bool, err error) {
+	if err := l.locate(ctx); err != nil {
+		return d, false, err
+	}
+	if err := l.checkCreation(ctx, l.found); err != nil {
+		return d, false, err
+	}
+	if d, err = l.warehouse.Dataset(ctx, l.table()); err != nil {
+		return d, false, err
+	}
+	if err := checkWritable(l.table()); err != nil {
+		return d, false, fmt.Errorf("table %s: %w", l.options.Table, err)
+	}
+	l.planned = dataset.Destination{Dataset: d, Table: l.options.Table.String()}
+	if l.planned.Mode, err = l.mode(d.Location); err != nil {
+		return d, false, err
+	}
+	present, _, err := l.files.List(ctx)
+	if err != nil {
+		return d, false, err
+	}
+	return d, d.Schema != nil, l.checkPresent(commit.Sum(present))
+}
+
+// Define settles the columns and the zone.
+func (l *Load) Define(columns batch.Schema, zone string) (dataset.Destination, error) {
+	old := l.planned.Zone
+	if zone != "" && old != "" && zone != old && l.planned.Mode != commit.Overwrite {
+		return l.planned, fmt.Errorf("table %s shows its times in %s, and rows in %s would not match; use --time-zone %[2]s, or replace them all with --overwrite",
+			l.options.Table, old, zone)
+	}
+	if zone != "" || l.planned.Mode == commit.Overwrite {
+		l.planned.Zone = zone
+	}
+	l.planned.Schema = columns
+	if l.created == nil {
+		return l.planned, nil
+	}
+	l.planned.Schema = nil
+	for _, c := range columns {
+		c.Name = strings.ToLower(c.Name)
+		if l.planned.Schema.Index(c.Name) >= 0 {
+			return l.planned, fmt.Errorf("two columns would be named %q in Hive, which ignores letter case; rename one with --query", c.Name)
+		}
+		l.planned.Schema = append(l.planned.Schema, c)
+		l.created.Storage.Columns = append(l.created.Storage.Columns, metastore.Column{Name: c.Name, Type: c.Type.String()})
+	}
+	l.planned.DDL = ddl.CreateTable(l.created)
+	return l.planned, nil
+}
+
+// Begin starts staging.
+func (l *Load) Begin(ctx context.Context) (*commit.Run, error) { return l.files.Begin(ctx) }
+
+// Commit publishes the staged files, which hold that many rows, and registers them.
+func (l *Load) Commit(ctx context.Context, run *commit.Run, rows int64) error {
+	entry := l.files.Ledger.(*ledger)
+	entry.newRows = rows
+	if err := run.Commit(ctx, l.planned.Mode); err != nil {
+		return fmt.Errorf("committing to table %s: %w", l.options.Table, err)
+	}
+	if err := l.removeDropped(context.WithoutCancel(ctx), entry.dropped); err != nil {
+		slog.Warn(fmt.Sprintf("The files of the dropped table %s remain: %v", l.options.Table, err))
+	}
+	return nil
+}
+
+// table is the one that the rows go into.
+func (l *Load) table() *metastore.Table {
+	if l.created != nil {
+		return l.created
+	}
+	return l.found
+}
+
+// locate finds the table's directory, or the one that it will have.
+func (l *Load) locate(ctx context.Context) (err error) {
+	w, name := l.warehouse, l.options.Table
+	if err := errors.Join(ddl.CheckName("database", name.Database), ddl.CheckName("table", name.Table)); err != nil {
+		return err
+	}
+	database, err := w.database(ctx, name.Database)
+	if err != nil {
+		return err
+	}
+	if l.database, err = w.Stores.Resolve(database.Location); err != nil {
+		return err
+	}
+	if l.found, err = w.lookUp(ctx, name); err != nil {
+		return err
+	}
+	if l.found != nil {
+		if err := checkPlain(l.found); err != nil {
+			return fmt.Errorf("table %s: %w", name, err)
+		}
+	}
+	if l.created = nil; l.found == nil || l.options.Creation == Recreate {
+		l.created = l.newTable()
+	}
+	location, err := w.Stores.Resolve(l.table().Storage.Location)
+	if err != nil {
+		return err
+	}
+	if l.created != nil {
+		l.created.Storage.Location = location.String()
+	}
+	l.files = commit.Target{Dir: location.Path, Ledger: &ledger{load: l}}
+	l.files.FS, err = w.Stores.FS(ctx, location)
+	return err
+}
+
+// newTable has everything but its columns.
+func (l *Load) newTable() *metastore.Table {
+	o := l.options
+	t := &metastore.Table{Name: o.Table, Type: metastore.ManagedTable, Owner: o.Owner, Storage: o.Stanza.Storage, Parameters: map[string]string{}}
+	maps.Copy(t.Parameters, o.Stanza.Parameters)
+	if o.External || isTrue(t, "EXTERNAL") {
+		t.Type = metastore.ExternalTable
+	}
+	if t.Storage.Location == "" {
+		t.Storage.Location = l.database.Join(o.Table.Table).String()
+	}
+	return t
+}
+
+func (l *Load) checkCreation(ctx context.Context, found *metastore.Table) error {
+	switch name := l.options.Table; {
+	case found == nil && l.options.Creation == MustExist:
+		return fmt.Errorf("%w; add --create-hcatalog-table to make it", l.warehouse.noSuchTable(ctx, name))
+	case found != nil && l.options.Creation == MustCreate:
+		return fmt.Errorf("table %s %w in Hive; leave out the create flag to append, or use --overwrite in its place to replace the rows", name, metastore.ErrExists)
+	}
+	return nil
+}
+
+func (l *Load) mode(location store.Location) (commit.Mode, error) {
+	o := l.options
+	if l.created != nil || o.Overwrite || o.OverwriteAt == location {
+		// A new table counts too: dropping it one day would take all that lies there.
+		if err := dataset.CheckReplaceable(location, o.Shared, l.database); err != nil {
+			return "", fmt.Errorf("table %s: %w", o.Table, err)
+		}
+	}
+	switch {
+	case o.Overwrite || o.OverwriteAt == location || l.created != nil && l.found != nil && l.liesAt(l.found, location):
+		return commit.Overwrite, nil
+	case l.created != nil && !o.KeepFiles:
+		return commit.Create, nil
+	}
+	return commit.Append, nil
+}
+
+func (l *Load) liesAt(t *metastore.Table, location store.Location) bool {
+	at, err := l.warehouse.Stores.Resolve(t.Storage.Location)
+	return err == nil && at == location
+}
+
+// checkPresent refuses to add rows to files that are in the way.
+func (l *Load) checkPresent(present commit.Totals) error {
+	switch {
+	case present.Empty() || l.planned.Mode == commit.Overwrite || l.options.KeepFiles:
+		return nil
+	case l.created != nil:
+		return fmt.Errorf("%s already holds files, which would show in the new table %s; add --overwrite to replace them, or choose another location",
+			l.planned.Location, l.options.Table)
+	case isTrue(l.found, "immutable"):
+		return fmt.Errorf("table %s is immutable and has rows; add --overwrite to replace them", l.options.Table)
+	}
+	return nil
+}
+
+// removeDropped deletes the files of a replaced table that lay elsewhere, if Hive's DROP TABLE would.
+func (l *Load) removeDropped(ctx context.Context, t *metastore.Table) error {
+	if t == nil || t.Type == metastore.ExternalTable && !isTrue(t, "external.table.purge") || l.liesAt(t, l.planned.Location) {
+		return nil
+	}
+	location, err := l.warehouse.Stores.Resolve(t.Storage.Location)
+	if err != nil {
+		return err
+	}
+	if err := dataset.CheckReplaceable(location, l.options.Shared, l.database, l.planned.Location); err != nil {
+		return err
+	}
+	fs, err := l.warehouse.Stores.FS(ctx, location)
+	if err != nil {
+		return err
+	}
+	// A link, or another name for the host, may lead to the very directory that this run is in.
+	if busy, err := (commit.Target{FS: fs, Dir: location.Path}).Busy(ctx); busy || err != nil {
+		return err
+	}
+	return fs.RemoveAll(ctx, location.Path)
+}

@@ -1,0 +1,120 @@
+// Package ingest plans and runs imports: it describes the source, maps its
+// types, cuts it into chunks, moves them into staged files, and commits those.
+package ingest
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"ladle/internal/batch"
+	"ladle/internal/commit"
+	"ladle/internal/dataset"
+	"ladle/internal/db"
+	"ladle/internal/format"
+	"ladle/typemap"
+)
+
+// DefaultWorkers is Sqoop's number of mappers.
+const DefaultWorkers = 4
+
+// A Target is a Hive table or a directory. An import calls its methods in this
+// order, and a dry run calls only Inspect and Define, which change nothing.
+type Target interface {
+	// Recover settles what an interrupted run left behind.
+	Recover(ctx context.Context) error
+	// Inspect refuses a target that cannot take the import, and gives the columns
+	// that it already has. They are fixed if it can take no others.
+	Inspect(ctx context.Context) (d dataset.Dataset, fixed bool, err error)
+	// Define settles the columns of the new files, and the zone of their timestamps.
+	Define(columns batch.Schema, zone string) (dataset.Destination, error)
+	Begin(ctx context.Context) (*commit.Run, error)
+	Commit(ctx context.Context, run *commit.Run, rows int64) error
+}
+
+// A Transfer is one selection of rows and the place where they go.
+type Transfer struct {
+	Selection db.Selection
+	Target    Target
+}
+
+// Options holds what all of a job's transfers share.
+type Options struct {
+	Workers int
+	Relaxed bool // the readers need not share a snapshot
+	DryRun  bool
+	NoRows  bool // only the columns are wanted
+
+	Overrides []typemap.Override
+	// Zone shows moments as timestamps. If nil, the URL, the table or the source decides.
+	Zone *time.Location
+	// DelimsReplacement, if set, stands for each \n, \r and \001 in text.
+	DelimsReplacement *string
+
+	Codec    format.Codec
+	Compress bool // with the format's usual codec, if Codec is empty
+}
+
+// A Job is one or more planned transfers that share a snapshot.
+type Job struct {
+	Plans []*Plan
+	// Workers is the number of readers, and WhyFewer explains one below what was asked for.
+	Workers  int
+	WhyFewer string
+
+	targets  []Target
+	snapshot db.Snapshot
+	meters   []meter
+}
+
+// Prepare plans the transfers, and refuses what cannot work before any row is
+// moved. The job holds the source's snapshot until it is closed.
+func Prepare(ctx context.Context, source db.Source, transfers []Transfer, o Options) (_ *Job, err error) {
+	job := &Job{meters: make([]meter, len(transfers))}
+	planners := make([]*planner, len(transfers))
+	relations := make([]*db.Relation, len(transfers))
+	for i, t := range transfers {
+		if planners[i], err = newPlanner(ctx, source, t, o); err != nil {
+			return nil, err
+		}
+		job.targets, relations[i] = append(job.targets, t.Target), planners[i].relation
+	}
+	if err := checkOverrides(o.Overrides, relations); err != nil {
+		return nil, err
+	}
+	if job.snapshot, err = source.Snapshot(ctx, relations, db.SnapshotOptions{Readers: o.Workers, Relaxed: o.Relaxed}); err != nil {
+		return nil, err
+	}
+	job.Workers, job.WhyFewer = job.snapshot.Readers()
+	for _, p := range planners {
+		plan, err := p.plan(ctx, job.snapshot)
+		if err == nil {
+			err = job.checkApart(plan)
+		}
+		if err != nil {
+			job.Close()
+			return nil, err
+		}
+		job.Plans = append(job.Plans, plan)
+	}
+	return job, nil
+}
+
+// checkApart refuses two tables whose names Hive cannot tell apart.
+func (j *Job) checkApart(plan *Plan) error {
+	for _, earlier := range j.Plans {
+		if earlier.Destination.Location == plan.Destination.Location {
+			return fmt.Errorf("tables %q and %q would both go to %s; leave one out with --exclude-tables",
+				earlier.Source(), plan.Source(), plan.Destination.Name())
+		}
+	}
+	return nil
+}
+
+// Close ends the snapshot. The source was only read, so a failure here loses nothing.
+func (j *Job) Close() {
+	if j.snapshot != nil {
+		_ = j.snapshot.Close()
+		j.snapshot = nil
+	}
+}

@@ -1,0 +1,50 @@
+package ingest
+
+import (
+	"cmp"
+	"time"
+
+	"ladle/internal/batch"
+	"ladle/internal/dataset"
+	"ladle/internal/db"
+	"ladle/typemap"
+)
+
+// A Plan is one transfer as plain data, with no secrets. A dry run prints it, and a real run executes it.
+type Plan struct {
+	Relation *db.Relation `json:"relation"`
+	// Read has the relation's columns, in the types that the database delivers.
+	Read batch.Schema `json:"read"`
+	// Sources gives, for each column of the destination, its column in Read, or -1 for NULLs.
+	Sources     []int               `json:"sources"`
+	Conversion  Conversion          `json:"conversion"`
+	Chunks      []db.Chunk          `json:"chunks"`
+	Destination dataset.Destination `json:"destination"`
+}
+
+// Conversion is typemap.Rules as plain data.
+type Conversion struct {
+	Zone              string  `json:"zone,omitempty"`
+	ZoneNamed         bool    `json:"zone_named,omitempty"`
+	DelimsReplacement *string `json:"delims_replacement,omitempty"`
+}
+
+// Source names what the plan reads, for people.
+func (p *Plan) Source() string { return sourceName(p.Relation) }
+
+func sourceName(r *db.Relation) string { return cmp.Or(r.Selection.Table, "the query") }
+
+// projection converts batches as read to batches as written.
+func (p *Plan) projection() (*typemap.Projection, error) {
+	c := p.Conversion
+	zone, err := typemap.LoadZone(cmp.Or(c.Zone, "UTC"))
+	if err != nil {
+		return nil, err
+	}
+	// Sqoop counted milliseconds in the zone of the machine that it ran on.
+	rules := typemap.Rules{Zone: zone, ZoneNamed: c.ZoneNamed, MillisZone: time.Local, DelimsReplacement: c.DelimsReplacement}
+	if c.ZoneNamed {
+		rules.MillisZone = zone
+	}
+	return typemap.NewProjection(p.Read, p.Destination.Schema, p.Sources, rules)
+}

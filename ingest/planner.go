@@ -1,0 +1,206 @@
+package ingest
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"ladle/internal/batch"
+	"ladle/internal/dataset"
+	"ladle/internal/db"
+	"ladle/internal/format"
+	"ladle/internal/format/formats"
+	"ladle/internal/suggest"
+	"ladle/typemap"
+)
+
+// A planner plans one transfer in two steps: all that can be known before the
+// snapshot is taken, and the rest inside it.
+type planner struct {
+	options  Options
+	target   Target
+	relation *db.Relation
+	held     dataset.Dataset // what the target already has
+	fixed    bool
+	// For each source column, its place in held.Schema or -1, and its type in the
+	// target, which is zero while its values have yet to decide it.
+	places []int
+	types  []batch.Type
+	zone   db.Zone
+}
+
+func newPlanner(ctx context.Context, source db.Source, t Transfer, o Options) (_ *planner, err error) {
+	p := &planner{options: o, target: t.Target}
+	if p.relation, err = source.Describe(ctx, t.Selection); err != nil {
+		return nil, err
+	}
+	if !o.DryRun {
+		if err := t.Target.Recover(ctx); err != nil {
+			return nil, err
+		}
+	}
+	if p.held, p.fixed, err = t.Target.Inspect(ctx); err != nil {
+		return nil, err
+	}
+	if err := p.matchColumns(); err != nil {
+		return nil, err
+	}
+	p.chooseTypes()
+	return p, p.chooseZone(ctx, source)
+}
+
+// matchColumns finds each source column among those that the target has.
+func (p *planner) matchColumns() error {
+	var missing []string
+	for _, c := range p.relation.Columns {
+		place := p.held.Schema.Index(c.Name)
+		if place < 0 {
+			place = p.held.Schema.Index(format.SqoopName(c.Name))
+		}
+		if twin := slices.Index(p.places, place); p.fixed && place >= 0 && twin >= 0 {
+			return fmt.Errorf("columns %q and %q both match the Hive column %q; leave one out with --columns",
+				p.relation.Columns[twin].Name, c.Name, p.held.Schema[place].Name)
+		}
+		if place < 0 && p.fixed {
+			missing = append(missing, fmt.Sprintf("%q%s", c.Name, suggest.Hint(c.Name, p.held.Schema.Names())))
+		}
+		p.places = append(p.places, place)
+	}
+	if missing != nil {
+		return fmt.Errorf("the Hive table has no column for %s of %s; add the column to the table, or leave it out with --columns",
+			strings.Join(missing, ", "), sourceName(p.relation))
+	}
+	return nil
+}
+
+// chooseTypes prefers a table's own type, then the user's, then that of a directory's files.
+func (p *planner) chooseTypes() {
+	p.types = typemap.Apply(p.options.Overrides, columnNames(p.relation))
+	for i, c := range p.relation.Columns {
+		switch overridden := p.types[i].Kind != 0; {
+		case p.places[i] >= 0 && (p.fixed || !overridden):
+			p.types[i] = p.held.Schema[p.places[i]].Type
+		case !overridden && !c.Type.Unbounded():
+			p.types[i] = c.Type.Stored(p.millisOnly())
+		}
+	}
+}
+
+// millisOnly reports whether the target is a Hive Avro table, whose timestamps stop at milliseconds.
+func (p *planner) millisOnly() bool {
+	return p.held.Layout.Format == format.Avro && p.held.Layout.SerDe != ""
+}
+
+// chooseZone prefers the user's zone, then the one recorded on the table, then the one that Sqoop showed.
+func (p *planner) chooseZone(ctx context.Context, source db.Source) (err error) {
+	if p.options.Zone != nil {
+		p.zone = db.Zone{Location: p.options.Zone, Named: true}
+		return nil
+	}
+	if !p.needsZone() {
+		return nil
+	}
+	if p.zone, err = source.Zone(ctx); p.held.Zone != "" && !p.zone.Named {
+		p.zone.Location, err = typemap.LoadZone(p.held.Zone)
+	}
+	return err
+}
+
+func (p *planner) needsZone() bool {
+	for i, c := range p.relation.Columns {
+		if typemap.NeedsZone(c.Type.Exact(), p.types[i]) {
+			return true
+		}
+	}
+	return false
+}
+
+func (p *planner) plan(ctx context.Context, snapshot db.Snapshot) (_ *Plan, err error) {
+	plan := &Plan{Relation: p.relation, Conversion: Conversion{ZoneNamed: p.zone.Named, DelimsReplacement: p.options.DelimsReplacement}}
+	var columns batch.Schema
+	for i, c := range p.relation.Columns {
+		if p.types[i].Kind == 0 {
+			if p.types[i], err = p.typeByValues(ctx, snapshot, i); err != nil {
+				return nil, err
+			}
+		}
+		plan.Read = append(plan.Read, batch.Field{Name: c.Name, Type: c.Type.ReadAs(p.types[i])})
+		columns, plan.Sources = append(columns, batch.Field{Name: c.Name, Type: p.types[i]}), append(plan.Sources, i)
+	}
+	if p.fixed {
+		columns, plan.Sources = p.held.Schema, nil
+		for place := range columns {
+			plan.Sources = append(plan.Sources, slices.Index(p.places, place))
+		}
+	}
+	var shownIn string
+	if p.zone.Location != nil {
+		plan.Conversion.Zone = p.zone.Location.String()
+	}
+	if p.needsZone() {
+		shownIn = plan.Conversion.Zone
+	}
+	if plan.Destination, err = p.target.Define(columns, shownIn); err != nil {
+		return nil, err
+	}
+	plan.Destination.Layout.Codec = p.codec()
+	if err := plan.check(); err != nil {
+		return nil, fmt.Errorf("importing %s into %s: %w", plan.Source(), plan.Destination.Name(), err)
+	}
+	if !p.options.NoRows {
+		plan.Chunks, err = snapshot.Cut(ctx, p.relation)
+	}
+	return plan, err
+}
+
+// typeByValues types a decimal that declares no precision.
+func (p *planner) typeByValues(ctx context.Context, snapshot db.Snapshot, column int) (batch.Type, error) {
+	whole, fraction, finite, err := snapshot.Digits(ctx, p.relation, column)
+	sqlType := p.relation.Columns[column].Type
+	if finite {
+		sqlType = sqlType.Bounded(whole, fraction)
+	}
+	return sqlType.Stored(false), err
+}
+
+func (p *planner) codec() format.Codec {
+	compressed := p.held.Layout.Format == format.ORC || p.held.Layout.Format == format.Parquet
+	if p.options.Codec == "" && p.options.Compress && !compressed {
+		return format.Gzip
+	}
+	return p.options.Codec
+}
+
+// check sets up the conversions and a writer as a worker will, to hear their objections now.
+func (p *Plan) check() error {
+	if _, err := p.projection(); err != nil {
+		return fmt.Errorf("%w; give the column another type, or cast it in a --query", err)
+	}
+	d := p.Destination
+	_, err := formats.Get(d.Layout.Format).NewWriter(io.Discard, d.Schema, d.Layout)
+	return err
+}
+
+// checkOverrides refuses an override of a column that no relation has.
+func checkOverrides(overrides []typemap.Override, relations []*db.Relation) error {
+	var names []string
+	for _, r := range relations {
+		names = append(names, columnNames(r)...)
+	}
+	for _, o := range overrides {
+		if !slices.ContainsFunc(names, func(name string) bool { return strings.EqualFold(name, o.Column) }) {
+			return fmt.Errorf("a type is mapped for column %q, which is not being imported%s", o.Column, suggest.Hint(o.Column, names))
+		}
+	}
+	return nil
+}
+
+func columnNames(r *db.Relation) []string {
+	names := make([]string, len(r.Columns))
+	for i, c := range r.Columns {
+		names[i] = c.Name
+	}
+	return names
+}

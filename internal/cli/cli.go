@@ -1,0 +1,103 @@
+// Package cli turns Sqoop's command line into small typed options, and renders
+// progress and results. Flags stop here.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"strings"
+	"syscall"
+
+	"ladle/internal/db"
+	"ladle/internal/hadoopconf"
+	"ladle/internal/store/stores"
+	"ladle/metastore"
+)
+
+// Main runs one command line, program name first, and returns the exit status.
+func Main(argv []string) int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	context.AfterFunc(ctx, stop)   // a second signal kills
+	signal.Ignore(syscall.SIGPIPE) // a closed log must not end a commit
+
+	c := &command{console: newConsole(os.Stdout, os.Stderr)}
+	defer c.close()
+	slog.SetDefault(slog.New(c.console))
+	err := c.run(ctx, argv)
+	if err == nil || errors.Is(err, errOutputClosed) {
+		return 0
+	}
+	if errors.Is(err, context.Canceled) && ctx.Err() != nil {
+		err = context.Cause(ctx)
+	}
+	c.console.fail(err)
+	return 1
+}
+
+// A command is one invocation, and what it has opened.
+type command struct {
+	arguments
+	console *console
+	asSqoop bool
+	// schemaOnly marks create-hive-table, an import of no rows.
+	schemaOnly bool
+
+	conf    *hadoopconf.Conf
+	stores  *stores.Stores
+	catalog metastore.Catalog
+	// embeddedIn is the embedded catalog's directory, if that is the catalog.
+	embeddedIn string
+	source     db.Source
+}
+
+func (c *command) run(ctx context.Context, argv []string) error {
+	// A link named sqoop-import stands for "sqoop import".
+	program, toolName, _ := strings.Cut(filepath.Base(argv[0]), "-")
+	c.asSqoop = program == "sqoop"
+	words, err := expandOptionsFiles(argv[1:])
+	if err != nil {
+		return err
+	}
+	t, err := findTool(toolName)
+	if err != nil {
+		if len(words) == 0 {
+			printOverview(c.console.out)
+			return errors.New("name a tool, such as: ladle import --help")
+		}
+		if t, err = findTool(words[0]); err != nil {
+			return err
+		}
+		words = words[1:]
+	}
+	if t.refusal != "" {
+		return fmt.Errorf("%s: %s", t.name, t.refusal)
+	}
+	if c.arguments, err = parseArguments(t, words); err != nil {
+		return err
+	}
+	if c.has("help") {
+		printToolHelp(c.console.out, t)
+		return nil
+	}
+	c.console.json, c.console.verbose = c.has("json"), c.has("verbose")
+	return t.run(c, ctx)
+}
+
+// close frees connections. Whatever was to be stored has been by now.
+func (c *command) close() {
+	if c.source != nil {
+		_ = c.source.Close()
+	}
+	if c.catalog != nil {
+		_ = c.catalog.Close()
+	}
+	if c.stores != nil {
+		_ = c.stores.Close()
+	}
+}

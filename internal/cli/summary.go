@@ -1,0 +1,111 @@
+package cli
+
+import (
+	"fmt"
+	"strconv"
+	"time"
+
+	"github.com/dustin/go-humanize"
+
+	"ladle/ingest"
+	"ladle/internal/commit"
+	"ladle/internal/format"
+	"ladle/internal/store"
+)
+
+type summary struct {
+	Source   string         `json:"source"`
+	Table    string         `json:"table,omitempty"`
+	Location store.Location `json:"location"`
+	Format   format.Name    `json:"format"`
+	Mode     commit.Mode    `json:"mode"`
+	ingest.Counts
+	TimeZone string  `json:"time_zone,omitempty"`
+	Readers  int     `json:"readers"`
+	Seconds  float64 `json:"seconds"`
+}
+
+// printSummary reports on the first plans of a job, which were committed.
+func (c *command) printSummary(job *ingest.Job, committed int, elapsed time.Duration) {
+	for i, plan := range job.Plans[:committed] {
+		d := plan.Destination
+		s := summary{
+			Source: plan.Source(), Table: d.Table, Location: d.Location, Format: d.Layout.Format, Mode: d.Mode, Counts: job.Counts(i),
+			TimeZone: d.Zone, Readers: min(job.Workers, len(plan.Chunks)), Seconds: elapsed.Seconds(),
+		}
+		if c.schemaOnly {
+			state := map[bool]string{true: "Created table", false: "Kept the existing table"}[d.DDL != ""]
+			c.console.result("summary", s, fmt.Sprintf("%s %s at %s.", state, d.Table, d.Location))
+			continue
+		}
+		c.logAsSqoop(s)
+		c.console.result("summary", s, s.text(len(job.Plans) == 1))
+	}
+	if committed > 0 {
+		c.printNotes(job)
+	}
+}
+
+func (s summary) text(alone bool) string {
+	verb := map[commit.Mode]string{commit.Create: "Imported", commit.Append: "Appended", commit.Overwrite: "Imported"}[s.Mode]
+	target := s.Table
+	if target == "" {
+		target = s.Location.String()
+	}
+	text := fmt.Sprintf("%s %s from %s to %s", verb, plural(s.Rows, "row"), s.Source, target)
+	if s.Mode == commit.Overwrite {
+		text += ", replacing what was there"
+	}
+	files := fmt.Sprintf("%s, %s", plural(s.Files, string(s.Format)+" file"), humanize.Bytes(uint64(s.Bytes)))
+	if alone {
+		text += fmt.Sprintf(".\n  %s, %s, %.2f s", files, plural(int64(s.Readers), "reader"), s.Seconds)
+		if s.Table != "" {
+			text += "\n  Location: " + s.Location.String()
+		}
+		if s.TimeZone != "" {
+			text += "\n  Time zone: " + s.TimeZone
+		}
+	} else {
+		text += " (" + files + ")."
+	}
+	if s.ZeroDates > 0 {
+		text += fmt.Sprintf("\n  %s (0000-00-00) became NULL.", plural(s.ZeroDates, "zero date"))
+	}
+	return text
+}
+
+// printNotes says what the user may not have expected.
+func (c *command) printNotes(job *ingest.Job) {
+	if job.WhyFewer != "" {
+		c.note(fmt.Sprintf("Only %s: %s.", plural(int64(job.Workers), "reader"), job.WhyFewer))
+	}
+	c.noteEmbedded()
+}
+
+func (c *command) noteEmbedded() {
+	if c.embeddedIn != "" {
+		c.note("This used the embedded catalog in " + c.embeddedIn + ", not a Hive Metastore.")
+	}
+}
+
+func (c *command) note(message string) {
+	c.console.result("note", map[string]string{"message": message}, message)
+}
+
+func (c *command) logAsSqoop(s summary) {
+	c.console.sqoopLog("mapreduce.Job", "Counters: 1\n\t\tMap output records="+strconv.FormatInt(s.Rows, 10))
+	c.console.sqoopLog("mapreduce.ImportJobBase",
+		fmt.Sprintf("Transferred %s in %.4f seconds (%s/sec)", sqoopBytes(float64(s.Bytes)), s.Seconds, sqoopBytes(float64(s.Bytes)/s.Seconds)))
+	c.console.sqoopLog("mapreduce.ImportJobBase", fmt.Sprintf("Retrieved %d records.", s.Rows))
+	if c.has("hive-import") {
+		c.console.sqoopLog("hive.HiveImport", "Hive import complete.")
+	}
+}
+
+func sqoopBytes(n float64) string {
+	units := []string{"bytes", "KB", "MB", "GB"}
+	for ; n >= 1024 && len(units) > 1; units = units[1:] {
+		n /= 1024
+	}
+	return humanize.FtoaWithDigits(n, 4) + " " + units[0]
+}

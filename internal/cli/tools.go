@@ -1,0 +1,131 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"ladle/internal/suggest"
+)
+
+type tool struct {
+	name, summary string
+	operand       string // the one word that it takes besides flags, in brackets if optional
+	examples      []string
+	groups        []flagGroup
+	run           func(*command, context.Context) error
+	refusal       string // set instead of all the above for a tool of Sqoop's that Ladle lacks
+}
+
+const exampleConnection = "--connect jdbc:mysql://db/shop --username etl -P"
+
+func tools() []tool {
+	return []tool{{
+		name: "import", summary: "Copy a table or query into Hive or a directory", run: (*command).importOne,
+		groups: []flagGroup{connectionFlags, selectionFlags, readingFlags, hiveFlags, targetDirFlags, fileFlags, textFlags, typeFlags, javaFlags, hadoopFlags, outputFlags},
+		examples: []string{
+			exampleConnection + " \\\n--table orders --hcatalog-database mart --hcatalog-table orders \\\n--create-hcatalog-table",
+			exampleConnection + " \\\n--table orders --where 'total > 0' --target-dir orders --as-parquetfile",
+		},
+	}, {
+		name: "import-all-tables", summary: "Copy every table of a database, from one snapshot", run: (*command).importAll,
+		groups:   []flagGroup{connectionFlags, allTablesFlags, readingFlags, hiveFlags, warehouseDirFlags, fileFlags, textFlags, typeFlags, javaFlags, hadoopFlags, outputFlags},
+		examples: []string{exampleConnection + " \\\n--hive-import --hive-database mart --as-orcfile --exclude-tables audit"},
+	}, {
+		name: "create-hive-database", summary: "Create a database in Hive", operand: "NAME", run: (*command).createDatabase,
+		groups: []flagGroup{{"Database", slices.Concat(
+			on("location DIR", "Where its tables go (default: under the warehouse root)"),
+			on("if-not-exists", "Succeed if it is already there"),
+		)}, hadoopFlags, outputFlags},
+		examples: []string{"mart --location hdfs:///user/etl/mart"},
+	}, {
+		name: "create-hive-table", summary: "Create an empty Hive table shaped like a source table", run: (*command).createTable,
+		groups:   []flagGroup{connectionFlags, tableFlags, readingFlags, hiveFlags, fileFlags, textFlags, typeFlags, javaFlags, hadoopFlags, outputFlags},
+		examples: []string{exampleConnection + " \\\n--table orders --hive-table mart.orders"},
+	}, {
+		name: "describe", summary: "Show a Hive table's columns, storage and size", operand: "DB.TABLE", run: (*command).describe,
+		groups: []flagGroup{hadoopFlags, outputFlags}, examples: []string{"mart.orders"},
+	}, {
+		name: "cat", summary: "Print the rows of a Hive table, directory or file", operand: "DB.TABLE|PATH", run: (*command).cat,
+		groups:   []flagGroup{{"Rows", on("limit N", "Stop after this many rows")}, textFlags, hadoopFlags, outputFlags},
+		examples: []string{"mart.orders --limit 10", "/user/etl/orders --json"},
+	}, {
+		name: "eval", summary: "Run one SQL statement and print its result", run: (*command).eval,
+		groups:   []flagGroup{connectionFlags, {"Statement", on("query|e SQL", "Statement to run and commit")}, hadoopFlags, outputFlags},
+		examples: []string{exampleConnection + " \\\n-e 'select count(*) from orders'"},
+	}, {
+		name: "list-databases", summary: "List a server's databases", run: (*command).listDatabases,
+		groups: []flagGroup{connectionFlags, hadoopFlags, outputFlags}, examples: []string{"--connect jdbc:mysql://db/ --username etl -P"},
+	}, {
+		name: "list-tables", summary: "List a database's tables", run: (*command).listTables,
+		groups: []flagGroup{connectionFlags, hadoopFlags, outputFlags}, examples: []string{exampleConnection},
+	}, {
+		name: "help", summary: "List the tools, or explain one", operand: "[TOOL]", run: (*command).help,
+		groups: []flagGroup{outputFlags}, examples: []string{"import"},
+	}, {
+		name: "version", summary: "Show the version", run: (*command).version, groups: []flagGroup{outputFlags},
+	},
+		{name: "codegen", refusal: "Ladle generates no Java class, and none of its tools needs one; leave this step out"},
+		{name: "import-mainframe", refusal: "Ladle has no mainframe connector"},
+		{name: "export", refusal: "this version of Ladle only imports"},
+		{name: "job", refusal: "this version of Ladle has no saved jobs; keep the arguments in an --options-file"},
+		{name: "merge", refusal: "this version of Ladle cannot merge directories"},
+		{name: "metastore", refusal: "Ladle runs no server for saved jobs"},
+	}
+}
+
+func findTool(name string) (*tool, error) {
+	switch name {
+	case "--help", "-help", "-h":
+		name = "help"
+	case "--version", "-version":
+		name = "version"
+	}
+	var names []string
+	for _, t := range tools() {
+		if t.name == name {
+			return &t, nil
+		}
+		names = append(names, t.name)
+	}
+	if strings.HasPrefix(name, "-") {
+		return nil, fmt.Errorf("the tool comes before any flag: one of %s", strings.Join(names[:3], ", ")+"... (see: ladle help)")
+	}
+	return nil, fmt.Errorf("there is no tool %q%s; see: ladle help", name, suggest.Hint(name, names))
+}
+
+func (t *tool) flags() []flag {
+	var all []flag
+	for _, g := range t.groups {
+		all = append(all, g.flags...)
+	}
+	return all
+}
+
+func (t *tool) flag(name string) (flag, bool) {
+	for _, f := range t.flags() {
+		if name != "" && (f.name == name || f.alias == name) {
+			return f, true
+		}
+	}
+	return flag{}, false
+}
+
+func declare(t treatment, help string, specs ...string) []flag {
+	flags := make([]flag, len(specs))
+	for i, spec := range specs {
+		names, value, _ := strings.Cut(spec, " ")
+		name, alias, _ := strings.Cut(names, "|")
+		flags[i] = flag{name: name, alias: alias, value: value, help: help, treatment: t}
+	}
+	return flags
+}
+
+// dashed spells a flag's name as it is usually typed.
+func dashed(name string) string {
+	if len(name) == 1 || slices.Contains([]string{"fs", "conf", "jt", "files", "libjars", "archives"}, name) {
+		return "-" + name
+	}
+	return "--" + name
+}

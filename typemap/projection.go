@@ -1,0 +1,58 @@
+package typemap
+
+import (
+	"errors"
+	"fmt"
+
+	"ladle/internal/batch"
+)
+
+// A Projection turns batches of one schema into another. It is not safe for concurrent use.
+type Projection struct {
+	sources    []int
+	converters []*Converter // nil for a column with no source
+	out        *batch.Batch
+}
+
+// NewProjection fills column c of to from column sources[c] of from, or with NULLs where that is -1.
+func NewProjection(from, to batch.Schema, sources []int, rules Rules) (*Projection, error) {
+	p := &Projection{sources: sources, converters: make([]*Converter, len(to)), out: batch.New(to)}
+	for c, source := range sources {
+		if source < 0 {
+			continue
+		}
+		var err error
+		if p.converters[c], err = NewConverter(from[source].Type, to[c].Type, rules); err != nil {
+			return nil, fmt.Errorf("column %q: %w", from[source].Name, err)
+		}
+	}
+	return p, nil
+}
+
+// Apply returns b in the other schema. The result lasts until the next call, or
+// until b changes. An error is a *batch.ValueError about a column of the result.
+func (p *Projection) Apply(b *batch.Batch) (*batch.Batch, error) {
+	p.out.Rows = b.Rows
+	for c, converter := range p.converters {
+		if converter == nil {
+			fillWithNulls(p.out.Columns[c], b.Rows)
+			continue
+		}
+		v, err := converter.Convert(b.Columns[p.sources[c]])
+		if bad, ok := errors.AsType[*batch.ValueError](err); ok {
+			bad.Column = c
+			return nil, bad
+		}
+		p.out.Columns[c] = v
+	}
+	return p.out, nil
+}
+
+func fillWithNulls(v *batch.Vector, rows int) {
+	if v.Len() != rows {
+		v.Reset()
+		for range rows {
+			v.AppendNull()
+		}
+	}
+}
