@@ -99,6 +99,9 @@ func (s source) generate(ctx context.Context, t table, rows int) (dataset, error
 		fmt.Sprintf("CREATE TABLE %s (%s, PRIMARY KEY (id))", t.name, d.list(func(c column) string { return c.name + " " + c.sqlType })),
 		fmt.Sprintf("INSERT INTO %s SELECT %s FROM %s", t.name, d.list(func(c column) string { return c.value }), fmt.Sprintf(s.series, d.rows)),
 	}
+	for i, side := range [readers]string{"<", ">="} {
+		statements = append(statements, fmt.Sprintf("CREATE VIEW %s AS SELECT * FROM %s WHERE id %s %s", d.halves()[i], t.name, side, t.middle(d.rows)))
+	}
 	for _, statement := range s.settle {
 		statements = append(statements, strings.ReplaceAll(statement, "TABLE_NAME", t.name))
 	}
@@ -114,8 +117,8 @@ func (d dataset) list(spell func(column) string) string {
 	return strings.Join(items, ", ")
 }
 
-// halves returns the conditions that share the rows between two readers.
+// halves names two views that share the rows by key. Peers read these, since
+// ClickHouse would not pass a range of UUIDs on to the database.
 func (d dataset) halves() [readers]string {
-	middle := d.table.middle(d.rows)
-	return [readers]string{"id < " + middle, "id >= " + middle}
+	return [readers]string{d.table.name + "_low", d.table.name + "_high"}
 }

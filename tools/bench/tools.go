@@ -108,8 +108,8 @@ func (b *bench) clickHouseCommand(d dataset, f format) ([]string, error) {
 	var statements []string
 	for i, half := range d.halves() {
 		statements = append(statements, fmt.Sprintf(
-			"INSERT INTO FUNCTION file('%s/part-%d.%s', %s) SELECT %s FROM %s('%s', '%s', '%s', '%s', '%s') WHERE %s",
-			b.targetDir(), i, ending, output, columns, d.scheme, d.addr, d.schema, d.table.name, setting("USER"), setting("PASSWORD"), half))
+			"INSERT INTO FUNCTION file('%s/part-%d.%s', %s) SELECT %s FROM %s('%s', '%s', '%s', '%s', '%s')",
+			b.targetDir(), i, ending, output, columns, d.scheme, d.addr, d.schema, half, setting("USER"), setting("PASSWORD")))
 	}
 	script, err := b.writeScript(statements)
 	if err != nil {
@@ -134,8 +134,8 @@ func jdbcViews(d dataset) []string {
 	for i, half := range d.halves() {
 		statements = append(statements, fmt.Sprintf(
 			`CREATE OR REPLACE TEMPORARY VIEW half%d USING jdbc OPTIONS (%s, url '%s', user '%s', password '%s', `+
-				`fetchsize '10000', query "SELECT * FROM %s WHERE %s")`,
-			i, driver, d.url()+"&permitMysqlScheme", setting("USER"), setting("PASSWORD"), d.table.name, half))
+				`fetchsize '10000', dbtable '%s')`,
+			i, driver, d.url()+"&permitMysqlScheme", setting("USER"), setting("PASSWORD"), half))
 	}
 	columns := d.list(func(c column) string { return fmt.Sprintf("CAST(%s AS %s) AS %[1]s", c.name, c.hiveType) })
 	return append(statements, "CREATE OR REPLACE TEMPORARY VIEW source AS SELECT "+columns+" FROM (TABLE half0 UNION ALL TABLE half1)")
