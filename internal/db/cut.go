@@ -34,7 +34,7 @@ type Key struct {
 const (
 	// Readers finish together if each takes several chunks. Beyond that, more only cost queries.
 	chunksPerReader = 12
-	leastChunkRows  = 50_000
+	leastChunkRows  = 25_000
 )
 
 // NoKey is the reason for reading a relation whole when nothing orders its rows.

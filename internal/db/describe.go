@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"ladle/internal/suggest"
+	"ladle/typemap"
 )
 
 // A describer works out one relation.
@@ -90,7 +91,7 @@ func (d *describer) openQuery(ctx context.Context) (err error) {
 		return fmt.Errorf("--query must be a SELECT that can stand as a subquery: %w", err)
 	}
 	for i := range min(len(wrapped), len(d.all)) {
-		wrapped[i].ViaWallClock = d.all[i].ViaWallClock
+		wrapped[i].ViaWallClock = d.all[i].ViaWallClock || d.x.FlattensInstants && wrapped[i].Type.Class == typemap.Instant
 	}
 	d.all = wrapped
 	return nil

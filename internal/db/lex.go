@@ -15,6 +15,8 @@ type Syntax struct {
 	PostgreSQL bool
 	// MySQL has # comments, runs what is in /*! */, and needs a space after --.
 	MySQL bool
+	// FlattensInstants says that a subquery hands its instants on as wall clocks.
+	FlattensInstants bool
 }
 
 type tokenKind uint8

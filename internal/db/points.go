@@ -19,11 +19,10 @@ type pointFinder struct {
 	all      Chunk
 	keys     keys
 	share    int64 // the rows wanted in a chunk
+	oversize int64 // a range that seems to hold more is cut again
 }
 
 const (
-	// An index range is cut again if it seems to hold this many shares. Estimates can be double.
-	oversize = 3
 	// Guessing is given up, for counting, after this many rounds.
 	guessRounds = 3
 	// Integers with gaps wider than this on average may well be bunched.
@@ -37,13 +36,16 @@ func (f *pointFinder) find(ctx context.Context, readers int) ([]point, error) {
 	if err != nil {
 		return nil, err
 	}
-	if n := ChunkCount(rows/leastChunkRows, readers); n > readers && f.keys[0].Indexed {
-		total, err := f.estimate(ctx, nil, nil)
+	if rows >= leastChunkRows && f.keys[0].Indexed {
+		n := ChunkCount(rows/leastChunkRows, readers)
+		total, err := f.session.Estimate(ctx, "SELECT 1 FROM "+f.x.Table(f.relation.Table))
 		if err != nil {
 			return nil, err
 		}
 		if rows > total/2 { // or else the filter has a better index, which each chunk would read again
-			f.share = total / int64(n)
+			// An estimate can be double the truth, but InnoDB puts no range above half of the table.
+			f.share = max(total/int64(n), 1)
+			f.oversize = min(3*f.share, total*9/20)
 			return f.divide(ctx, nil, nil, n, guessRounds)
 		}
 	}
@@ -112,13 +114,6 @@ func (f *pointFinder) from(low, high point, also string) string {
 	return "FROM " + f.x.Table(f.relation.Table) + " WHERE " + where
 }
 
-func (f *pointFinder) estimate(ctx context.Context, low, high point) (int64, error) {
-	if low == nil && high == nil { // InnoDB puts no range above half of the table
-		return f.session.Estimate(ctx, "SELECT 1 FROM "+f.x.Table(f.relation.Table))
-	}
-	return f.session.Estimate(ctx, "SELECT 1 "+f.from(low, high, ""))
-}
-
 // divide cuts a range of an index into about n, by guessing and then cutting again where it guessed badly.
 func (f *pointFinder) divide(ctx context.Context, low, high point, n, rounds int) ([]point, error) {
 	if rounds == 0 {
@@ -133,12 +128,12 @@ func (f *pointFinder) divide(ctx context.Context, low, high point, n, rounds int
 	var points []point
 	var pending int64 // rows since the last point that was kept
 	for i, next := range append(guesses, high) {
-		rows, err := f.estimate(ctx, low, next)
+		rows, err := f.session.Estimate(ctx, "SELECT 1 "+f.from(low, next, ""))
 		if err != nil {
 			return nil, err
 		}
-		if rows > oversize*f.share {
-			inner, err := f.divide(ctx, low, next, int(rows/f.share), rounds-1)
+		if rows > f.oversize {
+			inner, err := f.divide(ctx, low, next, int(rows/f.share)+1, rounds-1)
 			if err != nil {
 				return nil, err
 			}

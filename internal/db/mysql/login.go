@@ -18,6 +18,7 @@ import (
 // The server's error numbers that matter here.
 const (
 	errDatabaseDenied  = 1044
+	errAccessDenied    = 1045
 	errUnknownDatabase = 1049
 	errTableChanged    = 1412
 )
@@ -27,6 +28,8 @@ func (s *server) connect(ctx context.Context) (db.Session, error) {
 		session, err := s.login(ctx, route, s.Database)
 		if n := errorNumber(err); n == errUnknownDatabase || n == errDatabaseDenied {
 			return nil, wire.Refuse(fmt.Errorf("%w%s", err, s.databaseHint(ctx, route)))
+		} else if n == errAccessDenied && route.TLS != nil { // which is no reason to try again in the clear
+			return nil, wire.Refuse(err)
 		} else if err != nil {
 			return nil, err
 		}
@@ -96,12 +99,13 @@ func (s *session) setUp(ctx context.Context) error {
 	if err := db.Exec(ctx, s, "SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY"); err != nil {
 		return err
 	}
-	rows, err := db.Query(ctx, s, "SELECT CONNECTION_ID(), "+identity+", @@sql_mode, @@time_zone, @@system_time_zone")
+	rows, err := db.Query(ctx, s, "SELECT CONNECTION_ID(), "+identity+", @@sql_mode, @@time_zone, @@system_time_zone, @@version")
 	if err != nil {
 		return err
 	}
 	row := rows[0]
 	s.syntax.BackslashEscapes = !strings.Contains(row[2], "NO_BACKSLASH_ESCAPES")
+	s.syntax.FlattensInstants = !strings.Contains(row[5], "MariaDB")
 	s.timeZone, s.systemZone = row[3], row[4]
 	s.thread.Store(&thread{id: row[0], host: row[1]})
 	return nil
@@ -128,5 +132,6 @@ func (s *session) kill(ctx context.Context) error {
 		return err
 	}
 	defer other.Close()
+	other.(*session).thread.Store(nil) // or giving up on it would start another
 	return db.Exec(ctx, other, "KILL "+s.thread.Load().id)
 }

@@ -85,7 +85,7 @@ func (s *session) expression(c db.Column) string {
 		return "CAST(" + name + " AS UNSIGNED)"
 	case c.Type.Class != typemap.Instant:
 		return name
-	case !c.ViaWallClock:
+	case !c.ViaWallClock || !s.zoneMayShift():
 		return "UNIX_TIMESTAMP(" + name + ")"
 	}
 	seconds := "UNIX_TIMESTAMP(" + name + ")"

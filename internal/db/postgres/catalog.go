@@ -23,11 +23,14 @@ func (s *session) Tables(ctx context.Context, schema string, all bool) ([]string
 		return nil, err
 	}
 	if schema == "" {
-		current, err := db.List(ctx, s, "SELECT coalesce(current_schema(), current_setting('search_path'))")
+		rows, err := db.Query(ctx, s, "SELECT current_schema(), current_setting('search_path')")
 		if err != nil {
 			return nil, err
 		}
-		schema = current[0]
+		if path := rows[0][1]; rows[0][0] == "" {
+			return nil, fmt.Errorf("there is no schema %s for this account (capitals need double quotes)%s", path, suggest.Hint(path, schemas))
+		}
+		schema = rows[0][0]
 	}
 	if !slices.Contains(schemas, schema) {
 		return nil, fmt.Errorf("there is no schema %q%s", schema, suggest.Hint(schema, schemas))

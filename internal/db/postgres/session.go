@@ -19,6 +19,7 @@ type session struct {
 	*wire.Conn
 	version int          // the major one
 	sibling db.Connector // to the same server
+	fault   serverError  // the last, which is why a transaction may be aborted
 }
 
 // The kinds of message from the server that matter here.
@@ -98,7 +99,10 @@ func (s *session) failure(body []byte) error {
 	for {
 		if kind, _, err := s.message(); err != nil || kind == readyForQuery {
 			s.Done()
-			return serverError{pgconn.ErrorResponseToPgError(&response)}
+			if response.Code != "25P02" || s.fault.PgError == nil {
+				s.fault = serverError{pgconn.ErrorResponseToPgError(&response)}
+			}
+			return s.fault
 		}
 	}
 }

@@ -27,7 +27,7 @@ func Refuse(err error) error { return Refusal{err} }
 
 func (r Refusal) Unwrap() error { return r.error }
 
-// Connect tries each route in turn. If none works, its error gives each server's most telling fault.
+// Connect tries each route in turn. If none works, its error says what went wrong on each.
 func Connect[T any](ctx context.Context, routes []Route, timeout time.Duration, login func(context.Context, Route) (T, error)) (conn T, err error) {
 	var faults []string
 	var last string
@@ -50,8 +50,14 @@ func Connect[T any](ctx context.Context, routes []Route, timeout time.Duration, 
 		if errors.As(err, new(Refusal)) {
 			return conn, fmt.Errorf("cannot log in to %s: %w", route.Addr, err)
 		}
-		if route.Addr != last {
-			faults = append(faults, route.Addr+": "+strings.Join(strings.Fields(err.Error()), " "))
+		switch fault := strings.Join(strings.Fields(err.Error()), " "); {
+		case route.Addr != last:
+			faults = append(faults, route.Addr+": "+fault)
+		case strings.HasSuffix(faults[len(faults)-1], fault):
+		case route.TLS == nil:
+			faults[len(faults)-1] += "; without TLS: " + fault
+		default:
+			faults[len(faults)-1] += "; with TLS: " + fault
 		}
 		last = route.Addr
 	}

@@ -10,6 +10,7 @@ import (
 	"net"
 	"os"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"ladle/internal/db"
@@ -33,6 +34,7 @@ type Conn struct {
 	ctx     context.Context // of the request under way
 	unwatch func()
 	broken  error
+	hungUp  atomic.Bool // by the server, which may have restarted and given its id to someone else
 }
 
 // New takes over a connection that has logged in. The function cancel must stop
@@ -45,12 +47,16 @@ func New(conn net.Conn, readTimeout time.Duration, cancel func(context.Context) 
 	if s, ok := plain.(*socket); ok {
 		s.timeout = readTimeout
 	}
-	return &Conn{conn: conn, abort: sync.OnceFunc(func() {
-		_ = plain.Close()
+	c := &Conn{conn: conn}
+	c.abort = sync.OnceFunc(func() {
+		if _ = plain.Close(); c.hungUp.Load() {
+			return
+		}
 		ctx, stop := context.WithTimeout(context.Background(), cancelTimeout)
 		defer stop()
 		_ = cancel(ctx) // nothing more can be done about a server that is out of reach
-	})}
+	})
+	return c
 }
 
 // Send starts a request, which Done, Abandon or an error must end.
@@ -117,6 +123,7 @@ func (c *Conn) lost(err error) error {
 	case errors.Is(err, os.ErrDeadlineExceeded):
 		return c.Abandon(errors.New("the database sent nothing within the socketTimeout of the URL"))
 	}
+	c.hungUp.Store(true)
 	return c.Abandon(fmt.Errorf("lost the connection to the database: %v", err)) //nolint:errorlint // wrapping io.EOF would pass for the end of the rows
 }
 

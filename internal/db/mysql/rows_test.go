@@ -1,0 +1,114 @@
+package mysql
+
+import (
+	"bytes"
+	"encoding/binary"
+	"fmt"
+	"testing"
+	"time"
+
+	"pgregory.net/rapid"
+
+	"ladle/internal/batch"
+	"ladle/internal/batch/batchtest"
+	"ladle/internal/db"
+	"ladle/internal/db/wire"
+	"ladle/internal/db/wire/wiretest"
+	"ladle/typemap"
+)
+
+var kinds = map[batch.Kind]byte{
+	batch.Boolean: kindTiny, batch.Int: kindLong, batch.BigInt: kindLongLong, batch.Float: kindFloat, batch.Decimal: kindDecimal,
+	batch.String: kindFixed, batch.Date: kindDate, batch.Timestamp: kindDateTime, batch.Instant: kindDecimal,
+}
+
+func play(t testing.TB, schema batch.Schema, data []byte, loop bool) *rows {
+	r := &rows{session: &session{Conn: wiretest.Play(t, data, loop), server: &server{}}}
+	for _, f := range schema {
+		d, _ := newDecoder(field{kind: kinds[f.Type.Kind]}, f.Type.Kind)
+		if f.Name == "time" {
+			d, _ = newDecoder(field{kind: kindTime, decimals: 3}, f.Type.Kind)
+		}
+		r.decoders = append(r.decoders, d)
+	}
+	return r
+}
+
+func TestDecimals(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		text := []byte(rapid.StringMatching(`-?\d{0,19}(\.\d{0,4})?`).Draw(t, "text"))
+		kind := batch.DecimalType(rapid.IntRange(4, 22).Draw(t, "precision"), rapid.IntRange(0, 4).Draw(t, "scale"))
+		got, want := batch.NewVector(kind), batch.NewVector(kind)
+		appendDecimal(got, text)
+		if db.AppendText(want, text); fmt.Sprint(got) != fmt.Sprint(want) {
+			t.Fatalf("got %v, want %v", got, want)
+		}
+	})
+}
+
+func FuzzRows(f *testing.F) {
+	schema := batchtest.Schema(f, "a:boolean,b:decimal(9,2),c:date,d:timestamp,time:string,e:timestamp with local time zone")
+	f.Add([]byte("\x00\x00\x01\x041.25\x04\xe4\x07\x01\x01\x00\x00\x011"), []byte("\x01\x00\x00\x00\xfe"))
+	f.Fuzz(func(t *testing.T, row, rest []byte) {
+		parseField(row)
+		wiretest.Drain(t, play(t, schema, append(frame(nil, row), rest...), false), schema)
+	})
+}
+
+func BenchmarkLineItem(b *testing.B) {
+	schema := batchtest.Schema(b, wiretest.LineItem)
+	row, texts := make([]byte, 4), wiretest.LineItemTexts
+	text := func(s string) { row = append(append(row, byte(len(s))), s...) }
+	for i, f := range schema {
+		switch f.Type.Kind {
+		case batch.BigInt:
+			row = binary.LittleEndian.AppendUint64(row, 1234567)
+		case batch.Int:
+			row = binary.LittleEndian.AppendUint32(row, 1234)
+		case batch.Decimal:
+			text([]string{"0.03", "17.00", "21168.23", "0.04"}[i%4])
+		case batch.Date:
+			text("\xcc\x07\x03\x0d")
+		default:
+			text(texts[0])
+			texts = texts[1:]
+		}
+	}
+	wiretest.Measure(b, play(b, schema, bytes.Repeat(frame(nil, row), 4096), true), schema)
+}
+
+func TestIdentifyZone(t *testing.T) {
+	candidates := []string{"America/Regina", "America/Winnipeg", "America/Chicago", "Asia/Taipei", "Asia/Shanghai"} // all are CST
+	for name, want := range map[string]string{"America/Chicago": "America/Chicago", "PRC": "Asia/Shanghai", "Asia/Kolkata": "+05:30", "America/Havana": "none"} {
+		actual, _ := typemap.LoadZone(name)
+		zone, err := identifyZone(candidates, func(moments []int64) (offsets []int, _ error) {
+			for _, at := range moments {
+				_, offset := time.Unix(at, 0).In(actual).Zone()
+				offsets = append(offsets, offset)
+			}
+			return offsets, nil
+		})
+		if err != nil || zone == nil && want != "none" || zone != nil && zone.String() != want {
+			t.Errorf("%s: got %v, %v", name, zone, err)
+		}
+	}
+}
+
+func TestTLSParameters(t *testing.T) {
+	for url, want := range map[string]wire.Mode{
+		"mysql://h/d":                                          wire.Unstated,
+		"mysql://h/d?useSSL=false":                             wire.Disable,
+		"mysql://h/d?useSSL=true":                              wire.Require,
+		"mysql://h/d?requireSSL=true":                          wire.Require,
+		"mysql://h/d?verifyServerCertificate=true":             wire.VerifyCA,
+		"mysql://h/d?useSSL=false&sslmode=verify_identity":     wire.VerifyFull,
+		"mariadb://h/d?useSsl=true":                            wire.VerifyFull,
+		"mariadb://h/d?useSsl=true&trustServerCertificate=yes": wire.Require,
+		"mariadb://h/d?sslMode=verify-ca":                      wire.VerifyCA,
+	} {
+		u, err := db.ParseURL(db.Config{URL: "jdbc:" + url}, 1)
+		if got := parseTLS(u, url[1] == 'a').Mode; err != nil || got != want || u.Check(irrelevant) != nil {
+			t.Errorf("%s: got mode %d, want %d (%v)", url, got, want, u.Check(irrelevant))
+		}
+	}
+}

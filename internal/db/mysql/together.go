@@ -1,0 +1,132 @@
+package mysql
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strconv"
+	"time"
+
+	"ladle/internal/db"
+)
+
+// The server cannot share a snapshot, so readers start theirs while nothing can
+// commit: under read locks, or at a moment when the server is provably quiet.
+const (
+	mostLocks     = 16
+	lockAttempts  = 6
+	quietAttempts = 10
+	// patience is how long writers to one table are held up while the lock of another is awaited.
+	patience = 100 * time.Millisecond
+)
+
+// lockList names the tables to lock, or says why locks cannot help.
+func (s *session) lockList(needs db.Dependencies) (tables []string, err error) {
+	for _, d := range needs.Definitions {
+		if d.Opaque {
+			return nil, errors.New("a view or a stored function hides which they are")
+		} else if d.Table != nil && !d.Table.View && !slices.Contains(tables, s.syntax.Table(d.Table)) {
+			tables = append(tables, s.syntax.Table(d.Table))
+		}
+	}
+	if len(tables) > mostLocks {
+		return nil, errors.New("there are too many")
+	}
+	return tables, nil
+}
+
+// underLocks runs f while nobody can write to tables. Each has a locker of its own: one
+// connection that held a lock and waited for another would deadlock with transactions that
+// write to both, and the server would roll those back.
+func (s *session) underLocks(ctx context.Context, lockers []db.Session, tables []string, f func() error) error {
+	// Without autocommit InnoDB takes locks of its own, and on MariaDB only those wait for open transactions.
+	if err := execEach(ctx, lockers, "SET lock_wait_timeout = 1, innodb_lock_wait_timeout = 1, innodb_table_locks = 1, autocommit = 0"); err != nil {
+		return err
+	}
+	for attempt := 1; ; attempt++ {
+		held, err := s.lockInOrder(ctx, lockers, tables)
+		if err == nil {
+			err = f()
+		}
+		// Unlocking also shows that the locks lasted.
+		if lost := execEach(ctx, lockers, "UNLOCK TABLES", "ROLLBACK"); lost != nil {
+			return lost
+		} else if held == 0 || held == len(tables) || attempt == lockAttempts {
+			return err
+		}
+		// Writers take this table before the others, so do the same.
+		tables = slices.Concat(tables[held:held+1], tables[:held], tables[held+1:])
+	}
+}
+
+func (s *session) lockInOrder(ctx context.Context, lockers []db.Session, tables []string) (held int, err error) {
+	for i, table := range tables {
+		wait := patience
+		if i == 0 {
+			wait = time.Hour // the server's own second is the limit
+		}
+		timer, stop := context.WithTimeout(context.Background(), wait)
+		unwatch := db.Watch(timer, func() {
+			_ = db.Exec(ctx, s, "KILL QUERY "+lockers[i].(*session).thread.Load().id) // or else it times out by itself
+		})
+		err := db.Exec(ctx, lockers[i], "LOCK TABLES "+table+" READ")
+		unwatch()
+		if stop(); err != nil {
+			return i, err
+		}
+	}
+	return len(tables), nil
+}
+
+// execEach stops at the first session that fails.
+func execEach(ctx context.Context, sessions []db.Session, statements ...string) error {
+	for _, session := range sessions {
+		if err := db.Exec(ctx, session, statements...); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// startWhenQuiet reports whether it found a moment at which nothing committed.
+func (s *session) startWhenQuiet(ctx context.Context, readers []db.Session) (quiet bool, err error) {
+	// From MySQL 8 on, an idle event scheduler counts as running.
+	idle, err := db.List(ctx, s, "SELECT 1 /*!80003 + (@@event_scheduler = 'ON') */")
+	for attempt := 0; err == nil && !quiet && attempt < quietAttempts; attempt++ {
+		time.Sleep(time.Duration(attempt) * time.Millisecond)
+		quiet, err = s.startIfQuiet(ctx, readers, idle[0])
+	}
+	return quiet, err
+}
+
+// A commit is counted only some time after it shows, but its thread runs until then. So
+// it is proof enough that no other thread runs afterwards, and that the count has then not moved.
+func (s *session) startIfQuiet(ctx context.Context, readers []db.Session, idleThreads string) (bool, error) {
+	const commits = "IN ('Handler_commit', 'Com_xa_commit')"
+	if err := execEach(ctx, readers, "ROLLBACK"); err != nil {
+		return false, err
+	}
+	before, err := s.status(ctx, commits)
+	if err == nil {
+		err = execEach(ctx, readers, start)
+	}
+	if err != nil {
+		return false, err
+	}
+	if running, err := s.status(ctx, "= 'Threads_running'"); err != nil || running != idleThreads {
+		return false, err
+	}
+	after, err := s.status(ctx, commits)
+	return err == nil && after == before, err
+}
+
+// status adds up the server's counters whose names pass a test.
+func (s *session) status(ctx context.Context, test string) (string, error) {
+	rows, err := db.Query(ctx, s, "SHOW GLOBAL STATUS WHERE Variable_name "+test)
+	var sum uint64
+	for _, row := range rows {
+		n, _ := strconv.ParseUint(row[1], 10, 64)
+		sum += n
+	}
+	return strconv.FormatUint(sum, 10), err
+}
