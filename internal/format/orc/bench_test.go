@@ -5,6 +5,7 @@ import (
 	"io"
 	"math/rand/v2"
 	"runtime"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -99,7 +100,7 @@ func cpuTime(b *testing.B) time.Duration {
 }
 
 // benchmarkShapes reports the processor time and file size of run, for each shape and codec.
-func benchmarkShapes(b *testing.B, run func(b *testing.B, schema batch.Schema, layout format.Layout, batches []*batch.Batch, data []byte)) {
+func benchmarkShapes(b *testing.B, run func(b *testing.B, schema batch.Schema, layout format.Layout, batches []*batch.Batch, data []byte) (passes int)) {
 	const count = 128
 	for _, s := range shapes {
 		b.Run(s.name, func(b *testing.B) {
@@ -109,11 +110,11 @@ func benchmarkShapes(b *testing.B, run func(b *testing.B, schema batch.Schema, l
 					layout := format.Layout{Codec: codec}
 					data := formattest.Write(b, Format{}, schema, layout, batches...)
 					b.ReportAllocs()
-					start := cpuTime(b)
+					start, passes := cpuTime(b), 0
 					for b.Loop() {
-						run(b, schema, layout, batches, data)
+						passes += run(b, schema, layout, batches, data)
 					}
-					b.ReportMetric((cpuTime(b)-start).Seconds()*1e6/float64(b.N*count*batch.MaxRows), "cpu-s/Mrow")
+					b.ReportMetric((cpuTime(b)-start).Seconds()*1e6/float64(passes*count*batch.MaxRows), "cpu-s/Mrow")
 					b.ReportMetric(float64(len(data))/(count*batch.MaxRows), "B/row")
 				})
 			}
@@ -122,15 +123,17 @@ func benchmarkShapes(b *testing.B, run func(b *testing.B, schema batch.Schema, l
 }
 
 func BenchmarkWrite(b *testing.B) {
-	benchmarkShapes(b, func(b *testing.B, schema batch.Schema, layout format.Layout, batches []*batch.Batch, _ []byte) {
-		if err := formattest.WriteTo(io.Discard, Format{}, schema, layout, batches...); err != nil {
+	benchmarkShapes(b, func(b *testing.B, schema batch.Schema, layout format.Layout, batches []*batch.Batch, _ []byte) int {
+		const repeats = 8 // so that the cost of starting a file fades
+		if err := formattest.WriteTo(io.Discard, Format{}, schema, layout, slices.Repeat(batches, repeats)...); err != nil {
 			b.Fatal(err)
 		}
+		return repeats
 	})
 }
 
 func BenchmarkRead(b *testing.B) {
-	benchmarkShapes(b, func(b *testing.B, schema batch.Schema, layout format.Layout, _ []*batch.Batch, data []byte) {
+	benchmarkShapes(b, func(b *testing.B, schema batch.Schema, layout format.Layout, _ []*batch.Batch, data []byte) int {
 		f, err := formattest.Open(Format{}, data, schema, layout)
 		if err == nil {
 			err = formattest.Scan(f, func(*batch.Batch) error { return nil })
@@ -138,12 +141,13 @@ func BenchmarkRead(b *testing.B) {
 		if err != nil {
 			b.Fatal(err)
 		}
+		return 1
 	})
 }
 
 // BenchmarkWriterMemory reports the most live heap that one writer takes over several stripes.
 func BenchmarkWriterMemory(b *testing.B) {
-	for _, width := range []int{10, 1000, 4000} {
+	for _, width := range []int{10, 1000, 10000} {
 		b.Run(fmt.Sprint(width, "-columns"), func(b *testing.B) {
 			schema := make(batch.Schema, width)
 			for i := range schema {

@@ -142,7 +142,7 @@ func (c *columnWriter) startGroup() {
 
 func (c *columnWriter) endGroup(indexed bool) {
 	if indexed {
-		c.ws.bytes = c.group.appendForIndex(c.ws.bytes[:0])
+		c.ws.bytes = c.group.append(c.ws.bytes[:0], ofGroup)
 		keep(c.ws, &c.groupStats, c.ws.bytes...)
 		keep(c.ws, &c.groupEnds, len(c.groupStats))
 	}

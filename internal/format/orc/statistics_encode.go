@@ -39,13 +39,17 @@ const (
 	lastPortableRune = 0xd7ff
 )
 
-// appendExact encodes s for a stripe or a file.
-func (s *statistics) appendExact(m message) message { return s.append(m, unicode.MaxRune) }
+// A level is what statistics describe. Java skips row groups and stripes, so
+// their bounds are loosened to hold under its ways of comparing.
+type level int
 
-// appendForIndex encodes s for a row group, with text bounds that hold in every reader's order.
-func (s *statistics) appendForIndex(m message) message { return s.append(m, lastPortableRune) }
+const (
+	ofGroup level = iota
+	ofStripe
+	ofFile
+)
 
-func (s *statistics) append(m message, lastRune rune) message {
+func (s *statistics) append(m message, level level) message {
 	m = m.count(statsCount, s.count)
 	switch kind := s.of.Kind; {
 	case kind == batch.Boolean:
@@ -59,11 +63,11 @@ func (s *statistics) append(m message, lastRune rune) message {
 	case kind == batch.Date:
 		m = m.nest(statsDate, s.appendRange)
 	case kind == batch.Timestamp || kind == batch.Instant:
-		m = m.nest(statsTime, s.appendTimes)
+		m = m.nest(statsTime, func(m message) message { return s.appendTimes(m, level) })
 	case kind == batch.Binary:
 		m = m.nest(statsBinary, func(m message) message { return m.sint(statsTotal, int64(s.bytes)) })
 	case kind.IsText():
-		m = s.appendTexts(m, lastRune)
+		m = s.appendTexts(m, level)
 	}
 	if s.hasNull {
 		return m.count(statsHasNull, 1)
@@ -86,11 +90,15 @@ func (s *statistics) appendIntegers(m message) message {
 	return m
 }
 
-func (s *statistics) appendTimes(m message) message {
+func (s *statistics) appendTimes(m message, level level) message {
 	if !s.bounded {
 		return m
 	}
-	return m.sint(statsMinimumUTC, int64(s.low.Lo)).sint(statsMaximumUTC, int64(s.high.Lo))
+	low := int64(s.low.Lo)
+	if level != ofFile {
+		low-- // Spark cuts a filter's time to the millisecond, which may bring it down to the minimum
+	}
+	return m.sint(statsMinimumUTC, low).sint(statsMaximumUTC, int64(s.high.Lo))
 }
 
 func (s *statistics) appendFloats(m message) message {
@@ -124,8 +132,13 @@ func (s *statistics) appendDecimals(m message) message {
 // appendTexts puts even loosened bounds in the minimum and maximum: older readers
 // know no other fields, and take a missing minimum to mean that all is NULL. If
 // there is no upper bound it leaves the whole message out, which skips nothing.
-func (s *statistics) appendTexts(m message, lastRune rune) message {
+func (s *statistics) appendTexts(m message, level level) message {
+	lastRune := rune(lastPortableRune)
 	high, ok := upperBound(s.highText, lastRune)
+	if level == ofFile || level == ofStripe && !ok { // Hive cannot merge files whose stripes lack the message
+		lastRune = unicode.MaxRune
+		high, ok = upperBound(s.highText, lastRune)
+	}
 	if !ok {
 		return m
 	}

@@ -31,6 +31,7 @@ type writer struct {
 
 	*workspace
 	root    *columnWriter
+	row batch.Vector // the batch as a struct
 	columns []*columnWriter // by id
 
 	rows, rowsInStripe, rowsInGroup int
@@ -95,7 +96,8 @@ func (w *writer) Write(b *batch.Batch) error {
 		}
 		w.zone = zone
 	}
-	row := batch.Vector{Children: b.Columns}
+	w.row.Children = b.Columns
+	defer func() { w.row.Children = nil }()
 	for from, to := 0, 0; from < b.Rows; from = to {
 		to = min(b.Rows, from+batch.MaxRows, from+w.stripeRows-w.rowsInStripe)
 		if w.stride > 0 {
@@ -104,7 +106,7 @@ func (w *writer) Write(b *batch.Batch) error {
 				w.startGroup()
 			}
 		}
-		if !w.root.write(&row, from, to) {
+		if !w.root.write(&w.row, from, to) {
 			return w.findUnfit(b)
 		}
 		w.rowsInStripe += to - from
@@ -160,7 +162,7 @@ func (w *writer) flushStripe() error {
 	const metadataStripes, stripeColumns = 1, 1
 	w.stripeStats = w.stripeStats.nest(metadataStripes, func(m message) message {
 		for id, c := range w.columns {
-			m = m.nest(stripeColumns, c.stripe.appendExact)
+			m = m.nest(stripeColumns, func(m message) message { return c.stripe.append(m, ofStripe) })
 			w.fileStats[id].merge(&c.stripe)
 			c.reset()
 		}
@@ -222,7 +224,7 @@ func (w *writer) Close() error {
 	footer := message{}.count(footerHeaderLength, len(magic)).count(footerContentLength, w.offset)
 	footer = appendTypes(append(footer, w.stripes...), rowType(w.schema), 0).count(footerRows, w.rows)
 	for _, s := range w.fileStats {
-		footer = footer.nest(footerStatistics, s.appendExact)
+		footer = footer.nest(footerStatistics, func(m message) message { return s.append(m, ofFile) })
 	}
 	footer = footer.count(footerStride, w.stride).count(footerWriter, writerID).
 		count(footerCalendar, prolepticCalendar).bytes(footerSoftware, []byte("Ladle"))
