@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zlib"
@@ -57,6 +58,10 @@ func (r *Reader) Read(p []byte) (n int, err error) {
 func (r *Reader) explain(err error) error {
 	if err == nil || errors.Is(err, io.EOF) || r.stream == r.source {
 		return err
+	}
+	if strings.Contains(err.Error(), "randomized") {
+		return errors.New("the bzip2 stream has a randomized block, an obsolete form that Hadoop gives very repetitive text: " +
+			"rewrite the file with the bzip2 program, or with another codec")
 	}
 	return fmt.Errorf("cannot read the %s stream: %w", r.codec, err)
 }

@@ -89,7 +89,7 @@ func NewWriter(out io.Writer, h Header) (_ *Writer, err error) {
 	for _, key := range slices.Sorted(maps.Keys(h.Metadata)) {
 		p = AppendText(AppendText(p, []byte(key)), []byte(h.Metadata[key]))
 	}
-	w.Pending = append(p, w.sync[len(syncEscape):]...)
+	w.Pending = slices.Concat(p, w.sync[len(syncEscape):])
 	return w, nil
 }
 

@@ -89,10 +89,14 @@ func AppendBase64(v *batch.Vector, text []byte) bool {
 // Members sets values[i] to the JSON of member i in an object, or to nil. Of a repeated key the last counts.
 func (p Parser) Members(values [][]byte, members batch.Schema, object []byte) error {
 	clear(values)
+	i := -1
 	for key, value := range items(object) {
-		i, err := p.Member(members, key)
-		if err != nil {
-			return err
+		// Keys mostly come in the members' order, which saves the search.
+		if i++; i >= len(members) || members[i].Name != string(key) {
+			var err error
+			if i, err = p.Member(members, key); err != nil {
+				return err
+			}
 		}
 		if i >= 0 {
 			values[i] = value

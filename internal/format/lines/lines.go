@@ -158,7 +158,7 @@ func (f *file) afterLF(from, to int64) (int64, error) {
 			buffer = make([]byte, 64<<10)
 		}
 		buffer = buffer[:min(int64(len(buffer)), to-from)]
-		if _, err := io.ReadFull(io.NewSectionReader(f.in, from, to-from), buffer); err != nil {
+		if _, err := io.ReadFull(io.NewSectionReader(whole{f.in}, from, to-from), buffer); err != nil {
 			return 0, err
 		}
 		if i := bytes.IndexByte(buffer, '\n'); i >= 0 {

@@ -66,7 +66,7 @@ func TestErrorInALaterPartNamesTheLineOfTheFile(t *testing.T) {
 	}
 }
 
-// zeros is a file without line ends, that fails from some offset on.
+// zeros is a file without line ends, that may end before its size.
 type zeros struct{ size, readable int64 }
 
 func (zeros) Name() string  { return "f" }
@@ -74,13 +74,13 @@ func (z zeros) Size() int64 { return z.size }
 func (z zeros) ReadAt(p []byte, at int64) (int, error) {
 	n := max(0, min(int64(len(p)), z.readable-at))
 	if clear(p); n < int64(len(p)) {
-		return int(n), io.ErrClosedPipe
+		return int(n), io.EOF
 	}
 	return len(p), nil
 }
 
-func TestFailedReadYieldsNoHalfRow(t *testing.T) {
-	if got, err := readLines(zeros{100, 50}, partSize); len(got) > 0 || !errors.Is(err, io.ErrClosedPipe) {
+func TestShrunkenFileYieldsNoHalfRow(t *testing.T) {
+	if got, err := readLines(zeros{100, 50}, partSize); len(got) > 0 || err == nil || !strings.Contains(err.Error(), "shorter") {
 		t.Errorf("got %q, %v", got, err)
 	}
 }

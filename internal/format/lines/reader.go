@@ -25,7 +25,7 @@ type reader struct {
 
 func newReader(f *file, start, end int64, decode Decoder) *reader {
 	r := &reader{file: f, start: start, decode: decode, header: f.syntax.Header, begun: start > 0}
-	var source io.Reader = codec.NewReader(io.NewSectionReader(f.in, start, end-start), f.codec)
+	var source io.Reader = codec.NewReader(io.NewSectionReader(whole{f.in}, start, end-start), f.codec)
 	if f.syntax.Charset != nil {
 		source = f.syntax.Charset.NewDecoder().Reader(source)
 	}
@@ -33,6 +33,17 @@ func newReader(f *file, start, end int64, decode Decoder) *reader {
 	r.scanner.Buffer(make([]byte, min(bufferSize, 4096+end-start)), MaxRow+16) // room for a BOM and a line end
 	r.scanner.Split(r.split)
 	return r
+}
+
+// whole fails where a file ends before its stated size, which would otherwise pass for its end.
+type whole struct{ io.ReaderAt }
+
+func (w whole) ReadAt(p []byte, at int64) (int, error) {
+	n, err := w.ReaderAt.ReadAt(p, at)
+	if n < len(p) && errors.Is(err, io.EOF) {
+		err = errors.New("the file has become shorter since it was listed")
+	}
+	return n, err
 }
 
 // A filler fills each buffer, so that a long row is not searched anew after every short read.

@@ -22,7 +22,8 @@ type binaryEncoder struct {
 
 func (e *binaryEncoder) Fields(b *batch.Batch) ([]textrow.Cells, error) {
 	for c, v := range b.Columns {
-		data, offsets := e.fields[c].Data[:0], append(e.fields[c].Offsets[:0], 0)
+		data, offsets := e.fields[c].Data[:0], e.fields[c].Offsets[:0]
+		offsets = append(offsets, 0)
 		for row := range b.Rows {
 			if !v.IsNull(row) {
 				var err error

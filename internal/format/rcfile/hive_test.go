@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"ladle/internal/batch/batchtest"
+	"ladle/internal/format"
 	"ladle/internal/format/formattest"
 	"ladle/internal/format/texttest"
 	"ladle/internal/testenv"
@@ -22,8 +23,9 @@ func TestHive(t *testing.T) {
 	}
 }
 
+// Without Hadoop's native library, Hive writes gzip RCFiles that it cannot read itself.
 func TestHivesCodecs(t *testing.T) {
-	texttest.ReadCompressed(t, testenv.Hive(t), binaryTables, "BLOCK", texttest.Codecs[1:6]...)
+	texttest.ReadCompressed(t, testenv.Hive(t), binaryTables, "BLOCK", format.Deflate, format.Snappy, format.LZ4)
 }
 
 func TestHiveShowsAwkwardTimes(t *testing.T) {

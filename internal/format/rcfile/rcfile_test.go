@@ -1,6 +1,7 @@
 package rcfile
 
 import (
+	"io"
 	"slices"
 	"testing"
 
@@ -15,7 +16,7 @@ var (
 	binaryLayout = format.Layout{Format: format.RCFile, SerDe: BinarySerDe}
 	binaryTables = formattest.Subject{
 		Format:  Format{},
-		Layouts: texttest.Layouts(binaryLayout, texttest.Codecs...),
+		Layouts: texttest.Layouts(binaryLayout, format.Uncompressed, format.Gzip, format.Deflate, format.LZ4, format.Snappy, format.Zstd),
 		Stanza:  "ROW FORMAT SERDE '" + BinarySerDe + "' STORED AS RCFILE",
 		Adjust: texttest.Without(func(v *batch.Vector, row int) bool {
 			return (v.Type.Kind == batch.Varchar || v.Type.Kind == batch.Binary) && texttest.IsEmpty(v, row)
@@ -56,6 +57,18 @@ func TestEmptyValuesThatHiveTakesForNull(t *testing.T) {
 	for _, column := range []string{"v:varchar(3)", "v:binary"} {
 		schema := batchtest.Schema(t, column)
 		texttest.WantRefusal(t, Format{}, schema, binaryLayout, batchtest.Build(t, schema, []string{"aa"}, []string{""}), "as NULL", "ORC")
+	}
+}
+
+func TestRefusedLayouts(t *testing.T) {
+	for want, layout := range map[string]format.Layout{
+		"bzip2":             {SerDe: BinarySerDe, Codec: format.Bzip2},
+		"its Hive table":    {},
+		"is not supported":  {SerDe: "com.example.SerDe"},
+		"unknown time zone": hive2Layout("Nowhere"),
+	} {
+		_, err := Format{}.NewWriter(io.Discard, batchtest.Schema(t, "a:int"), layout)
+		texttest.WantError(t, err, want)
 	}
 }
 

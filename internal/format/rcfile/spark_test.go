@@ -6,13 +6,14 @@ import (
 	"testing"
 
 	"ladle/internal/batch/batchtest"
+	"ladle/internal/format"
 	"ladle/internal/format/formattest"
 	"ladle/internal/format/texttest"
 )
 
 func TestSpark(t *testing.T) {
 	hive2 := binaryTables
-	hive2.Layouts = texttest.Layouts(hive2Layout(texttest.SparkZone), texttest.Codecs[:6]...)
+	hive2.Layouts = texttest.Layouts(hive2Layout(texttest.SparkZone), format.Uncompressed, format.Gzip, format.Snappy)
 	t.Run("binary", func(t *testing.T) { formattest.RunWith(t, texttest.Spark(t), hive2) })
 	t.Run("text", func(t *testing.T) { formattest.RunWith(t, texttest.Spark(t), textTables) })
 }

@@ -40,6 +40,9 @@ func (Format) NewWriter(out io.Writer, schema batch.Schema, layout format.Layout
 	if err := checkLayout(layout); err != nil {
 		return nil, err
 	}
+	if layout.Codec == format.Bzip2 {
+		return nil, errors.New("an RCFile compressed with bzip2 shows no rows in Hive: use snappy, deflate or lz4")
+	}
 	if len(schema) == 0 {
 		return nil, errors.New("an RCFile needs at least one column")
 	}

@@ -21,7 +21,7 @@ func TestSparksCompression(t *testing.T) {
 
 func TestSparkReadsAPlainFile(t *testing.T) {
 	e, schema, want := texttest.Spark(t), batchtest.Schema(t, "n:int,s:string"), [][]string{{"1", "a,b"}, {"2", "é"}}
-	name, dir := formattest.Table(t, e, schema, `ROW FORMAT DELIMITED FIELDS TERMINATED BY ',' ESCAPED BY '\\' STORED AS SEQUENCEFILE`)
+	name, dir := formattest.Table(t, e, schema, `STORED AS SEQUENCEFILE TBLPROPERTIES ('field.delim'=',', 'escape.delim'='\\')`)
 	formattest.Save(t, filepath.Join(dir, "data"), formattest.Write(t, Format{}, schema, directories.Layouts[1], batchtest.Build(t, schema, want...)))
 	formattest.Equal(t, e.Query(t, "SELECT * FROM "+name), want)
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"ladle/internal/batch"
 	"ladle/internal/batch/batchtest"
 	"ladle/internal/format/formattest"
 	"ladle/internal/format/text"
@@ -26,9 +27,15 @@ func stanza(p properties) string {
 }
 
 func TestHive(t *testing.T) {
+	// Hive's vectorized text reader garbles a binary value that follows an escaped
+	// string, whoever wrote the file. This property makes it use the other reader.
+	withBinary, flat := texttest.WithoutZstd(tables), texttest.WithoutZstd(tables)
+	withBinary.Stanza += " TBLPROPERTIES ('serialization.last.column.takes.rest'='true')"
+	flat.Lacks = []batch.Kind{batch.Binary, batch.Array, batch.Map, batch.Struct}
 	testenv.EachHive(t, func(t *testing.T, e *testenv.Engine) {
-		formattest.RunWith(t, e, texttest.WithoutZstd(tables))
-		texttest.UnionsAndInstants(t, e, tables)
+		formattest.RunWith(t, e, withBinary)
+		formattest.RunWith(t, e, flat)
+		texttest.UnionsAndInstants(t, e, withBinary)
 	})
 }
 
@@ -46,6 +53,5 @@ func TestHiveFollowsTheProperties(t *testing.T) {
 
 func TestHiveShowsOddTextAsWeReadIt(t *testing.T) {
 	got := texttest.Shown(t, testenv.Hive(t), batchtest.Schema(t, oddColumns), stanza(oddProperties), []byte(oddText))
-	t.Log(got)
 	formattest.Equal(t, got, oddRows)
 }

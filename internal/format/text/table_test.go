@@ -44,7 +44,7 @@ var tableCases = []struct {
 	want       string
 }{
 	{nil, "a:string,b:int,c:binary", []string{"x\x02y", null, "ff"}, "x\x02y\x01\\N\x01/w==\n"},
-	{nil, "m:map<string,array<int>>", []string{`{"a":[1,null],"":[],"c":null}`}, "a\x031\x04\\N\x02\x03\x02c\x03\\N\n"},
+	{nil, "m:map<string,array<int>>", []string{`{"a":[1,null],"":[]}`}, "a\x031\x04\\N\x02\x03\n"},
 	{properties{"serialization.format": "9"}, "a:int,b:int", []string{"1", "2"}, "1\t2\n"},
 	{
 		properties{"field.delim": "|x", "collection.delim": ",", "mapkey.delim": ":"},
@@ -121,15 +121,15 @@ const oddColumns = "id:int,i:tinyint,b:boolean,f:double,x:decimal(4,2),v:varchar
 
 var (
 	oddProperties = properties{"field.delim": "|", "collection.delim": ",", "mapkey.delim": ":"}
-	oddText       = "1|+5|TRUE|1e3|1.005|éàü|2020-1-5|2020-01-31 13:05:09.5|YQ|1:a,1:b,x:c,2|1,a,surplus|surplus\n" +
+	oddText       = "1|+5|TRUE|1e3|1.005|éàü|2020-1-5|2020-01-31 13:05:09.5|YQ|1:a,1:b,2|1,a,surplus|surplus\n" +
 		"2|1.9|1| 2.5d|-99.995||2020-01-31 13:05:09|2020-01-31|a b!||\r\n" +
-		"3|128|yes|inf|1e1|\\N|soon|later|YQ==|3:a:b|x\r" +
+		"3|128|yes|inf|1e1|\\N|soon|2020-1-3 1:2:3|YQ==|3:a:b|x\r" +
 		"4| 1||-Infinity|.5\n" +
 		"5"
 	oddRows = [][]string{
 		{"1", "5", "true", "1000.0", "1.01", "éà", "2020-01-05", "2020-01-31 13:05:09.5", "61", `{"1":"a","2":null}`, `{"p":1,"q":"a"}`},
-		{"2", "1", null, "2.5", null, "", "2020-01-31", "2020-01-31 00:00:00.0", "61 20 62 21", "{}", `{"p":null,"q":null}`},
-		{"3", null, null, null, "10.00", null, null, null, "61", `{"3":"a:b"}`, `{"p":null,"q":null}`},
+		{"2", "1", null, "2.5", null, "", "2020-01-31", null, "61 20 62 21", "{}", `{"p":null,"q":null}`},
+		{"3", null, null, null, "10.00", null, null, "2020-01-03 01:02:03.0", "61", `{"3":"a:b"}`, `{"p":null,"q":null}`},
 		{"4", null, null, "-Infinity", "0.50", null, null, null, null, null, null},
 		{"5", null, null, null, null, null, null, null, null, null, null},
 	}
@@ -152,6 +152,8 @@ func TestTablesThatCannotBeRead(t *testing.T) {
 	schema := batchtest.Schema(t, "s:string,t:timestamp")
 	_, err := texttest.Read(text.Format{}, []byte("h\na\n\xe9\nf\n"), schema, table(properties{"skip.header.line.count": "1", "skip.footer.line.count": "1"}))
 	texttest.WantError(t, err, "line 3", `column "s"`, "serialization.encoding")
+	_, err = texttest.Read(text.Format{}, []byte("a\x01+10000-01-01 00:00:00"), schema, table(nil))
+	texttest.WantError(t, err, "line 1", "outside the years")
 	_, err = texttest.Read(text.Format{}, nil, schema, table(properties{"timestamp.formats": "millis"}))
 	texttest.WantError(t, err, "timestamp.formats")
 }

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"fmt"
 	"slices"
-	"strconv"
 
 	"ladle/internal/batch"
 	"ladle/internal/format/lines"
@@ -21,7 +20,7 @@ func (c Cells) At(i int) []byte { return c.Data[c.Offsets[i]:c.Offsets[i+1]] }
 
 // resize keeps c's memory for the given number of rows.
 func (c *Cells) resize(rows int) {
-	c.Offsets = append(c.Offsets[:0], make([]int, rows+1)...)
+	c.Offsets = slices.Grow(c.Offsets[:0], rows+1)[:rows+1]
 }
 
 // An Encoder spells batches a column at a time. What it returns lasts until the
@@ -65,7 +64,7 @@ func (e *Encoder) Fields(b *batch.Batch) ([]Cells, error) {
 		cells, failure := c.spellAll(v, b.Rows)
 		if failure == nil {
 			e.suspect = append(e.suspect[:0], make([]bool, b.Rows)...)
-			if c.findSuspects(cells, e.suspect) || v.HasNulls() {
+			if c.findSuspects(v.Type.Kind, cells, e.suspect) || v.HasNulls() {
 				cells, failure = c.guardAll(v, cells, e.suspect)
 			}
 		}
@@ -95,8 +94,8 @@ func (e *Encoder) Rows(b *batch.Batch) (Cells, error) {
 		}
 	}
 	e.rows.resize(b.Rows)
-	e.rows.Data = slices.Grow(e.rows.Data[:0], size+shortCopy)[:size]
-	e.join(fields)
+	e.rows.Data = slices.Grow(e.rows.Data[:0], size)[:size]
+	e.join(fields, punctuation)
 	return e.rows, nil
 }
 
@@ -118,37 +117,6 @@ func CheckLengths(fields []Cells, rows, punctuation int) error {
 	return nil
 }
 
-// Most fields are short. Moving a fixed shortCopy bytes, and letting the next
-// field overwrite the surplus, is several times as fast as a call to copy.
-const shortCopy = 16
-
-func (e *Encoder) join(fields []Cells) {
-	out, at := e.rows.Data[:len(e.rows.Data)+shortCopy], 0
-	separator := e.separator
-	for row := range len(e.rows.Offsets) - 1 {
-		for c := range fields {
-			f := &fields[c]
-			from, to := f.Offsets[row], f.Offsets[row+1]
-			if to-from <= shortCopy && from+shortCopy <= len(f.Data) {
-				short := [shortCopy]byte(f.Data[from : from+shortCopy])
-				*(*[shortCopy]byte)(out[at : at+shortCopy]) = short
-			} else {
-				copy(out[at:], f.Data[from:to])
-			}
-			at += to - from
-			if len(separator) == 1 {
-				out[at] = separator[0]
-			} else {
-				copy(out[at:], separator)
-			}
-			at += len(separator)
-		}
-		at -= len(separator)
-		at += copy(out[at:], e.end)
-		e.rows.Offsets[row+1] = at
-	}
-}
-
 // spellAll spells every slot of v. What it gives for a NULL is of no use.
 func (c *column) spellAll(v *batch.Vector, rows int) (Cells, *batch.ValueError) {
 	kind := v.Type.Kind
@@ -160,7 +128,7 @@ func (c *column) spellAll(v *batch.Vector, rows int) (Cells, *batch.ValueError) 
 	switch {
 	case kind.IsInteger():
 		for i, n := range v.Ints[:rows] {
-			data = strconv.AppendInt(data, n, 10)
+			data = batch.SpellInt(data, n)
 			ends[i] = len(data)
 		}
 	case kind == batch.Decimal:
@@ -197,11 +165,14 @@ func (c *column) spellOne(dst []byte, v *batch.Vector, i int) ([]byte, error) {
 }
 
 // findSuspects searches the bytes of the whole column at once, and marks the rows that it hits.
-func (c *column) findSuspects(cells Cells, suspect []bool) (found bool) {
+func (c *column) findSuspects(kind batch.Kind, cells Cells, suspect []bool) (found bool) {
 	if c.allSuspect {
 		return true
 	}
 	for _, pattern := range c.special {
+		if !mayHold(kind, pattern[0]) {
+			continue
+		}
 		for row := 0; row < len(suspect); row++ {
 			i := bytes.Index(cells.Data[cells.Offsets[row]:], pattern)
 			if i < 0 {
@@ -213,14 +184,18 @@ func (c *column) findSuspects(cells Cells, suspect []bool) (found bool) {
 			suspect[row], found = true, true
 		}
 	}
-	if len(c.lookalike) == 0 || bytes.IndexByte(cells.Data, c.lookalike[0]) >= 0 {
+	if len(c.lookalike) == 0 || mayHold(kind, c.lookalike[0]) && bytes.IndexByte(cells.Data, c.lookalike[0]) >= 0 {
 		for row := range suspect {
-			if bytes.Equal(cells.At(row), c.lookalike) {
+			if cells.Offsets[row+1]-cells.Offsets[row] == len(c.lookalike) && bytes.Equal(cells.At(row), c.lookalike) {
 				suspect[row], found = true, true
 			}
 		}
 	}
 	return found
+}
+
+func mayHold(kind batch.Kind, c byte) bool {
+	return c >= '-' && c <= '9' || !kind.IsInteger() && kind != batch.Decimal && kind != batch.Date
 }
 
 func (c *column) guardAll(v *batch.Vector, cells Cells, suspect []bool) (Cells, *batch.ValueError) {

@@ -39,14 +39,29 @@ func AppendAsHive(v *batch.Vector, text []byte) error {
 	case batch.Date:
 		ok = v.AppendParsed(text) || v.AppendParsed(dayOf(bytes.TrimSpace(text)))
 	case batch.Timestamp:
-		ok = v.AppendParsed(bytes.TrimSpace(text))
+		ok = appendTimestamp(v, bytes.TrimSpace(text))
 	default:
 		ok = v.AppendParsed(text) || appendTruncated(v, text)
 	}
-	if !ok {
-		v.AppendNull()
+	if ok {
+		return nil
 	}
+	if (v.Type.Kind == batch.Date || v.Type.Kind == batch.Timestamp) && farYearPattern.Match(text) {
+		return fmt.Errorf("%.60q lies outside the years 1 to 9999: declare the column as string", text)
+	}
+	v.AppendNull()
 	return nil
+}
+
+var (
+	farYearPattern    = regexp.MustCompile(`^(0000|[+-]\d{4,}|\d{5,})-0?[1-9]\d?-0?[1-9]`)
+	shortClockPattern = regexp.MustCompile(`:(\d)\b`)
+)
+
+// appendTimestamp takes 1:2:3 for a time, but not a date alone or a time without seconds.
+func appendTimestamp(v *batch.Vector, text []byte) bool {
+	return bytes.Count(text, []byte{':'}) == 2 &&
+		(v.AppendParsed(text) || v.AppendParsed(shortClockPattern.ReplaceAll(text, []byte(":0$1"))))
 }
 
 func appendText(v *batch.Vector, text []byte) error {

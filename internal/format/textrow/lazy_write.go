@@ -35,7 +35,7 @@ func (d *Lazy) Encoder(schema batch.Schema) (*Encoder, error) {
 	}
 	for i, f := range schema {
 		outer := breaks
-		if d.framing != Fields && (!d.takesRest || i < len(schema)-1) {
+		if d.framing != Fields && (!d.takesRest || d.escape != nil || i < len(schema)-1) {
 			outer = slices.Concat(breaks, e.separator)
 		}
 		c, err := d.column(f.Type, outer)

@@ -36,9 +36,11 @@ func (d *sqoop) Syntax(schema batch.Schema) (lines.Syntax, error) {
 
 func (d *sqoop) isHeader(text []byte, schema batch.Schema) bool {
 	fields, count, _ := d.split(nil, text, len(schema))
-	return count == len(schema) && !slices.ContainsFunc(fields, func(f field) bool {
-		return schema.Index(strings.Trim(string(f.inner), ` "`)) < 0
-	})
+	named := map[string]bool{}
+	for _, f := range fields {
+		named[strings.ToLower(strings.Trim(string(f.inner), ` "`))] = true
+	}
+	return count == len(schema) && !slices.ContainsFunc(schema, func(f batch.Field) bool { return !named[strings.ToLower(f.Name)] })
 }
 
 // rowEnd finds the first line delimiter that is neither escaped nor in quotes.

@@ -4,6 +4,7 @@ package texttest
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"slices"
@@ -46,8 +47,14 @@ func Shown(t *testing.T, e *testenv.Engine, schema batch.Schema, stanza string, 
 func ReadCompressed(t *testing.T, e *testenv.Engine, s formattest.Subject, unit string, codecs ...format.Codec) {
 	schema := batchtest.Schema(t, "id:int,s:string")
 	want := make([][]string, 40)
+	r := rand.New(rand.NewPCG(1, 1))
 	for i := range want {
-		want[i] = []string{fmt.Sprint(i), string(slices.Repeat([]byte(fmt.Sprint(i, "é")), i*i*i*i/20))}
+		// Hadoop's bzip2 takes minutes over text that only repeats itself.
+		var words []byte
+		for range i * i * i * i / 100 {
+			words = fmt.Appendf(words, "word %d of é ", r.IntN(100))
+		}
+		want[i] = []string{fmt.Sprint(i), string(words)}
 	}
 	source, dir := formattest.Table(t, e, schema, s.Stanza)
 	formattest.Save(t, filepath.Join(dir, "data"), formattest.Write(t, s.Format, schema, s.Layouts[0], batchtest.Build(t, schema, want...)))
@@ -67,7 +74,7 @@ func ReadCompressed(t *testing.T, e *testenv.Engine, s formattest.Subject, unit 
 // readFile takes only a small file, which shows that a codec was used.
 func readFile(t *testing.T, s formattest.Subject, schema batch.Schema, path string) [][]string {
 	data, err := os.ReadFile(path)
-	if err != nil || len(data) > 1<<20 {
+	if err != nil || len(data) > 2<<20 {
 		t.Fatalf("%s has %d bytes, and should be compressed: %v", path, len(data), err)
 	}
 	file, err := s.Format.Open(formattest.Input(path, data), schema, s.Layouts[0])
