@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"strconv"
+	"strings"
 	"unicode"
 
 	"ladle/ddl"
@@ -14,7 +15,7 @@ import (
 // EscapedText declares a text or SequenceFile table in which any string survives.
 // Hive knows no quotes and has its own NULL, so only d's field and escape count.
 func EscapedText(name format.Name, d format.Delimiters) (metastore.Storage, error) {
-	field, escape := cmp.Or(d.Field, "\x01"), cmp.Or(d.Escape, `\`)
+	field, escape := cmp.Or(d.Field, "\x01"), cmp.Or(strings.Trim(d.Escape, "\x00"), `\`)
 	switch {
 	case d.Line != "" && d.Line != "\n":
 		return metastore.Storage{}, errors.New(`Hive ends rows only with \n; leave out --lines-terminated-by`) //nolint:staticcheck // a name

@@ -4,11 +4,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
+	"strings"
 
 	"ladle/internal/batch"
 	"ladle/internal/commit"
 	"ladle/internal/dataset"
 	"ladle/internal/format"
+	"ladle/internal/format/text"
 	"ladle/internal/store"
 )
 
@@ -20,6 +24,10 @@ type Directory struct {
 	Mode     commit.Mode
 	// Shared lists locations, such as homes, that are never replaced whole.
 	Shared []store.Location
+
+	// The columns of the files that are there, and the properties that make new files like them.
+	held     batch.Schema
+	followed map[string]string
 }
 
 func (d *Directory) files(ctx context.Context) (commit.Target, error) {
@@ -53,15 +61,14 @@ func (d *Directory) Inspect(ctx context.Context) (held dataset.Dataset, fixed bo
 		if d.Mode == commit.Create {
 			return held, false, d.occupied()
 		}
-		held.Schema, err = d.followFiles(ctx)
+		err = d.followFiles(ctx)
 	}
-	held.Location, held.Layout = d.Location, d.Layout
-	return held, false, err
+	return dataset.Dataset{Location: d.Location, Layout: d.Layout, Schema: d.held}, false, err
 }
 
-// followFiles makes new files like the first that is there, and returns its columns if it has typed ones.
-func (d *Directory) followFiles(ctx context.Context) (schema batch.Schema, err error) {
-	err = dataset.Dataset{Location: d.Location}.Files(ctx, d.Stores, func(f dataset.File) (bool, error) {
+// followFiles takes the first file that is there as the model for the new ones.
+func (d *Directory) followFiles(ctx context.Context) error {
+	return dataset.Dataset{Location: d.Location}.Files(ctx, d.Stores, func(f dataset.File) (bool, error) {
 		if f.Format != d.Layout.Format {
 			if d.Mode == commit.Append {
 				return false, fmt.Errorf("%s is %s, and %s files beside it would be misread; append in that format, or use another directory",
@@ -77,17 +84,26 @@ func (d *Directory) followFiles(ctx context.Context) (schema batch.Schema, err e
 			return false, fmt.Errorf("%w; the new files must follow its types, so mend or remove it", err)
 		}
 		if followed, ok := old.(interface{ Properties() map[string]string }); ok {
-			d.Layout.Properties = followed.Properties()
+			d.followed = followed.Properties()
 		}
-		schema = old.Schema()
+		d.held = old.Schema()
 		return false, nil
 	})
-	return schema, err
 }
 
 // Define implements Target.
 func (d *Directory) Define(columns batch.Schema, zone string) (dataset.Destination, error) {
-	return dataset.Destination{Dataset: dataset.Dataset{Location: d.Location, Layout: d.Layout, Schema: columns, Zone: zone}, Mode: d.Mode}, nil
+	layout := d.Layout
+	sameType := func(a, b batch.Field) bool {
+		return a.Type.Equal(b.Type) && (strings.EqualFold(a.Name, b.Name) || strings.EqualFold(format.SqoopName(a.Name), b.Name))
+	}
+	// An Avro schema is followed whole or not at all.
+	if layout.Format != format.Avro || slices.EqualFunc(columns, d.held, sameType) {
+		layout.Properties = map[string]string{}
+		maps.Copy(layout.Properties, d.followed)
+		maps.Copy(layout.Properties, d.Layout.Properties)
+	}
+	return dataset.Destination{Dataset: dataset.Dataset{Location: d.Location, Layout: layout, Schema: columns, Zone: zone}, Mode: d.Mode}, nil
 }
 
 // Begin implements Target.
@@ -101,16 +117,35 @@ func (d *Directory) Begin(ctx context.Context) (*commit.Run, error) {
 
 // Commit implements Target. Like Sqoop, it leaves _SUCCESS unless it appends.
 func (d *Directory) Commit(ctx context.Context, run *commit.Run, _ int64) error {
-	if d.Mode != commit.Append {
-		if err := run.Mark(ctx, "_SUCCESS"); err != nil {
-			return err
-		}
+	var err error
+	if d.Mode == commit.Append {
+		err = d.checkMarkers(ctx, run.Markers())
+	} else {
+		err = run.Mark(ctx, "_SUCCESS")
 	}
-	err := run.Commit(ctx, d.Mode)
+	if err == nil {
+		err = run.Commit(ctx, d.Mode)
+	}
 	if errors.Is(err, commit.ErrOccupied) {
 		return d.occupied()
 	}
 	return err
+}
+
+// checkMarkers refuses new text whose quotes mean something else than those already there.
+func (d *Directory) checkMarkers(ctx context.Context, staged []string) error {
+	files, err := d.files(ctx)
+	if err != nil {
+		return err
+	}
+	present, _, err := files.List(ctx)
+	if err == nil {
+		err = text.CheckMarkers(append(store.Names(present), staged...))
+	}
+	if err != nil {
+		return fmt.Errorf("appending to %s: %w", d.Location, err)
+	}
+	return nil
 }
 
 func (d *Directory) occupied() error {

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
-	"sync"
 	"sync/atomic"
 
 	"ladle/internal/batch"
@@ -24,8 +23,7 @@ type move struct {
 	run      *commit.Run
 	meter    *meter
 
-	taken   atomic.Int64 // chunks
-	markers sync.Map     // the names of the marker files that the writers ask for
+	taken atomic.Int64 // chunks
 }
 
 func (m *move) nextChunk() (db.Chunk, bool) {
@@ -52,23 +50,20 @@ func (m *move) work(ctx context.Context) error {
 			return err
 		}
 	}
-	return w.closeFile()
+	return w.closeFile(ctx)
 }
 
-// finish stages what goes with the files, once all workers are done.
-func (m *move) finish(ctx context.Context) (err error) {
-	if m.meter.files.Load() == 0 && m.plan.needsFile() {
-		w := worker{move: m}
-		defer w.abandon()
-		if err := w.openFile(ctx); err != nil {
-			return err
-		}
-		return w.closeFile()
+// ensureFile gives a new directory with no rows one empty file, for the scripts that read part-m-00000.
+func (m *move) ensureFile(ctx context.Context) error {
+	if d := m.plan.Destination; m.meter.files.Load() > 0 || d.Table != "" || d.Mode == commit.Append {
+		return nil
 	}
-	for name := range m.markers.Range {
-		err = errors.Join(err, m.run.Mark(ctx, name.(string)))
+	w := worker{move: m}
+	defer w.abandon()
+	if err := w.openFile(ctx); err != nil {
+		return err
 	}
-	return err
+	return w.closeFile(ctx)
 }
 
 // A worker is one goroutine's share of a move.
@@ -131,7 +126,7 @@ func (w *worker) openFile(ctx context.Context) error {
 	return err
 }
 
-func (w *worker) closeFile() error {
+func (w *worker) closeFile(ctx context.Context) error {
 	if w.file == nil {
 		return nil
 	}
@@ -139,7 +134,9 @@ func (w *worker) closeFile() error {
 		return err
 	}
 	if marked, ok := w.writer.(format.Marked); ok && marked.Marker() != "" {
-		w.markers.Store(marked.Marker(), nil)
+		if err := w.run.Mark(ctx, marked.Marker()); err != nil {
+			return err
+		}
 	}
 	file := w.file
 	w.file = nil

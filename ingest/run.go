@@ -5,8 +5,6 @@ import (
 	"fmt"
 
 	"golang.org/x/sync/errgroup"
-
-	"ladle/internal/commit"
 )
 
 // Run stages every plan's rows, and only then commits each in turn, so a failure
@@ -55,14 +53,9 @@ func (j *Job) stage(ctx context.Context, moves []*move) error {
 		return err
 	}
 	for _, m := range moves {
-		if err := m.finish(ctx); err != nil {
+		if err := m.ensureFile(ctx); err != nil {
 			return err
 		}
 	}
 	return nil
-}
-
-// needsFile reports whether a transfer of no rows still leaves a file, as scripts that read part-m-00000 expect.
-func (p *Plan) needsFile() bool {
-	return p.Destination.Table == "" && p.Destination.Mode != commit.Append
 }

@@ -192,7 +192,10 @@ func unknownWord(t *tool, word string, previous flag) error {
 	for _, f := range t.flags() {
 		known = append(known, dashed(f.name))
 	}
-	hint := suggest.Hint("--"+bare, known)
+	var hint string
+	if strings.HasPrefix(word, "-") {
+		hint = suggest.Hint("--"+bare, known)
+	}
 	switch {
 	case hint == "" && (previous.name == "password" || previous.name == "P"):
 		return fmt.Errorf("unexpected word after %s; quote a password that holds spaces, and note that -P takes no value", dashed(previous.name))
@@ -203,5 +206,5 @@ func unknownWord(t *tool, word string, previous flag) error {
 	case strings.HasPrefix(word, "-"):
 		return fmt.Errorf("%s has no flag %s%s; see: ladle help %[1]s", t.name, name, hint)
 	}
-	return fmt.Errorf("unexpected word %q%s; quote a value that holds spaces", name, hint)
+	return fmt.Errorf("unexpected word %q; a flag begins with dashes, and a value that holds spaces needs quotes", name)
 }

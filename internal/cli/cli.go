@@ -20,13 +20,16 @@ import (
 )
 
 // Main runs one command line, program name first, and returns the exit status.
-func Main(argv []string) int {
+func Main(argv []string) int { return execute(argv, "/etc") }
+
+// execute takes the directory of the machine's own settings, which tests must stay clear of.
+func execute(argv []string, etc string) int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop)   // a second signal kills
 	signal.Ignore(syscall.SIGPIPE) // a closed log must not end a commit
 
-	c := &command{console: newConsole(os.Stdout, os.Stderr)}
+	c := &command{console: newConsole(os.Stdout, os.Stderr), etc: etc}
 	defer c.close()
 	slog.SetDefault(slog.New(c.console))
 	err := c.run(ctx, argv)
@@ -44,6 +47,7 @@ func Main(argv []string) int {
 type command struct {
 	arguments
 	console *console
+	etc     string
 	asSqoop bool
 	// schemaOnly marks create-hive-table, an import of no rows.
 	schemaOnly bool

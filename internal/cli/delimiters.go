@@ -13,7 +13,7 @@ import (
 )
 
 var delimiterFlags = []string{
-	"fields-terminated-by", "lines-terminated-by", "enclosed-by", "optionally-enclosed-by", "escaped-by", "mysql-delimiters",
+	"fields-terminated-by", "lines-terminated-by", "optionally-enclosed-by", "enclosed-by", "escaped-by", "mysql-delimiters",
 }
 
 func (c *command) delimiters() (format.Delimiters, error) {
@@ -29,13 +29,10 @@ func (c *command) delimiters() (format.Delimiters, error) {
 			if err != nil {
 				errs = append(errs, fmt.Errorf("%s: %w", dashed(name), err))
 			}
-			// NUL turns quoting or escaping off.
-			if *target = string(r); r == 0 && (target == &d.Quote || target == &d.Escape) {
-				*target = ""
-			}
-			d.QuoteAll = d.Quote != "" && (name == "enclosed-by" || d.QuoteAll && name != "optionally-enclosed-by")
+			*target = string(r)
 		}
 	}
+	d.QuoteAll = c.has("enclosed-by") && d.Quote != "\x00"
 	return d, errors.Join(errs...)
 }
 

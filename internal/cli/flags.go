@@ -145,9 +145,11 @@ var (
 		on("null-non-string TEXT", "NULL in other columns (default null)"),
 	)}
 
-	javaFlags = flagGroup{"Java", slices.Concat(
+	javaFlags = flagGroup{"Avro schema", slices.Concat(
+		on("outdir DIR", "Where an Avro directory's .avsc file is saved (default: here)"),
+		on("class-name NAME", "That file's name (default: the table's)"),
 		declare(accepted, "Ladle generates no Java class",
-			"outdir DIR", "bindir DIR", "class-name NAME", "package-name NAME", "escape-mapping-column-names BOOL", "delete-compile-dir",
+			"bindir DIR", "package-name NAME", "escape-mapping-column-names BOOL", "delete-compile-dir",
 			"parquet-configurator-implementation NAME", "input-fields-terminated-by CHAR", "input-lines-terminated-by CHAR",
 			"input-enclosed-by CHAR", "input-optionally-enclosed-by CHAR", "input-escaped-by CHAR",
 			"input-null-string TEXT", "input-null-non-string TEXT"),

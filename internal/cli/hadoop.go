@@ -24,7 +24,7 @@ func (c *command) openStores() (err error) {
 	if c.has("fs") {
 		overrides["fs.defaultFS"] = c.get("fs")
 	}
-	if c.conf, err = hadoopconf.Load(hadoopconf.Options{Files: c.confFiles, Overrides: overrides}); err != nil {
+	if c.conf, err = hadoopconf.Load(hadoopconf.Options{Files: c.confFiles, Overrides: overrides, Etc: c.etc}); err != nil {
 		return err
 	}
 	c.stores = stores.New(c.conf)

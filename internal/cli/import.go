@@ -128,6 +128,7 @@ func (c *command) connectAndImport(ctx context.Context, options ingest.Options, 
 	stopProgress := c.showProgress(job)
 	committed, err := job.Run(ctx)
 	stopProgress()
+	c.saveAvroSchemas(job.Plans[:committed])
 	c.printSummary(job, committed, time.Since(start))
 	return err
 }

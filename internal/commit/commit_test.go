@@ -174,7 +174,7 @@ func TestStoredRecords(t *testing.T) {
 	} {
 		root := t.TempDir()
 		for name, content := range map[string]string{
-			"t/.ladle-run-r/intent.json": record, "t/.ladle-run-r/old/part-m-00000": "old", "t/.ladle-run-r/new/_SUCCESS": "", "t/part-m-00000": "new",
+			"t/.ladle-work-run-r/intent.json": record, "t/.ladle-work-run-r/old/part-m-00000": "old", "t/.ladle-work-run-r/new/_SUCCESS": "", "t/part-m-00000": "new",
 		} {
 			name = filepath.Join(root, name)
 			if err := errors.Join(os.MkdirAll(filepath.Dir(name), 0o777), os.WriteFile(name, []byte(content), 0o666)); err != nil {

@@ -9,6 +9,7 @@ import (
 	"io"
 	"log/slog"
 	"path"
+	"slices"
 	"strings"
 	"sync"
 
@@ -41,8 +42,9 @@ type Run struct {
 	work   workspace
 	alive  store.Lock
 
-	mu    sync.Mutex
-	parts int
+	mu      sync.Mutex
+	parts   int
+	markers []string
 }
 
 // Begin starts a run. Nothing of it shows before Commit.
@@ -77,10 +79,20 @@ func (r *Run) CreatePart(ctx context.Context, extension string) (io.WriteCloser,
 	return r.target.FS.Create(ctx, path.Join(r.work.staged(), name))
 }
 
-// Mark stages an empty hidden file, such as _SUCCESS.
+// Mark stages an empty hidden file, such as _SUCCESS, unless it is staged already.
+// It is safe for concurrent use.
 func (r *Run) Mark(ctx context.Context, name string) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if slices.Contains(r.markers, name) {
+		return nil
+	}
+	r.markers = append(r.markers, name)
 	return r.target.writeFile(ctx, path.Join(r.work.staged(), name), nil)
 }
+
+// Markers lists what Mark has staged, once all workers are done.
+func (r *Run) Markers() []string { return r.markers }
 
 // Close removes what is left of the run, committed or not.
 func (r *Run) Close(ctx context.Context) {

@@ -69,7 +69,7 @@ func Sum(entries []store.Entry) (t Totals) {
 }
 
 const (
-	workPrefix = ".ladle-"
+	workPrefix = ".ladle-work-"
 	leaseName  = workPrefix + "lease"
 
 	// leaseWait outlasts any commit, and the minute that HDFS takes to free a dead process's lock.
@@ -79,15 +79,10 @@ const (
 
 // List returns the target's entries without Ladle's own work files, and reports whether it exists.
 func (t Target) List(ctx context.Context) (entries []store.Entry, exists bool, err error) {
-	self, err := t.FS.Stat(ctx, t.Dir)
+	all, err := t.FS.List(ctx, t.Dir)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, false, nil
-	} else if err != nil {
-		return nil, false, err
-	} else if !self.IsDir {
-		return nil, true, fmt.Errorf("%s is a file, not a directory", t.Dir)
 	}
-	all, err := t.FS.List(ctx, t.Dir)
 	for _, e := range all {
 		if !strings.HasPrefix(e.Name, workPrefix) {
 			entries = append(entries, e)

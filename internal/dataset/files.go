@@ -60,10 +60,11 @@ func (w walker) walk(ctx context.Context, dir, only string, depth int) (more boo
 	if err != nil {
 		return false, err
 	}
-	layout := w.Layout
-	if layout.SerDe == "" {
-		layout = text.Obey(layout, store.Names(entries))
+	names := store.Names(entries)
+	if err := text.CheckMarkers(names); err != nil && w.Layout.SerDe == "" {
+		return false, fmt.Errorf("%s: %w", dir, err)
 	}
+	layout := text.Obey(w.Layout, names)
 	for _, e := range entries {
 		more = true
 		switch name := path.Join(dir, e.Name); {

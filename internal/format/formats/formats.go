@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"io"
 	"slices"
+	"strings"
 
 	"ladle/internal/format"
 	"ladle/internal/format/avro"
@@ -40,8 +41,8 @@ func Detect(in format.Input) (format.Name, error) {
 	if err != nil {
 		return "", err
 	}
-	// A text row may well begin with ORCHID, but has no such bytes as these.
-	binary := slices.ContainsFunc(head, func(c byte) bool { return c == 0 || c >= 0xf8 })
+	// A text row may well begin with ORCHID, but holds no control bytes other than its delimiters.
+	binary := slices.ContainsFunc(head, func(c byte) bool { return c >= 0xf8 || c < ' ' && !strings.ContainsRune("\x01\t\n\r", rune(c)) })
 	for name, f := range all {
 		if binary && f.magic != "" && bytes.HasPrefix(head, []byte(f.magic)) {
 			return name, nil
