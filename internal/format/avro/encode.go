@@ -26,7 +26,10 @@ var (
 
 // An encoder writes the values of one vector as one Avro type.
 type encoder struct {
-	v            *batch.Vector
+	v    *batch.Vector
+	path path
+	tag  uint64 // the encoded branch
+
 	kind         kind
 	null, branch int64 // the indexes of those branches of a union
 	source       int   // which column or child v is, or -1 if the field is always NULL
@@ -37,57 +40,109 @@ type encoder struct {
 	children []encoder
 }
 
+// A path is a quick way for the commonest cells: those that follow a branch index of one byte.
+type path uint8
+
+const (
+	anyPath path = iota
+	intPath
+	decimalPath
+	bytesPath
+)
+
 // attach points encoders at the vectors of a batch.
 func attach(encoders []encoder, vectors []*batch.Vector) {
 	for i := range encoders {
-		if e := &encoders[i]; e.source >= 0 {
-			e.v = vectors[e.source]
-			attach(e.children, e.v.Children)
+		e := &encoders[i]
+		if e.source < 0 {
+			continue
+		}
+		e.v, e.path, e.tag = vectors[e.source], anyPath, uint64(e.branch<<1)
+		attach(e.children, e.v.Children)
+		switch {
+		case e.tag >= 0x80:
+		case e.kind == integer || e.kind == long && e.unit == 0:
+			e.path = intPath
+		case e.kind == binaryData && e.v.Type.Kind == batch.Decimal:
+			e.path = decimalPath
+		case e.kind == text || e.kind == binaryData:
+			e.path = bytesPath
 		}
 	}
 }
 
+// cellRoom is the most that a quick path stores. Each stores whole words, and keeps the bytes that count.
+const cellRoom = 2 + 64
+
 // appendFields encodes one row of each encoder. A failure comes with the source of the one that failed.
-// The commonest types are handled here, as a call for each cell would cost more than the work.
+// Small values are handled in place, as a call for each cell would cost more than the work.
 func appendFields(dst []byte, encoders []encoder, row int) (_ []byte, source int, err error) {
 	for i := range encoders {
-		e := &encoders[i]
-		v := e.v
-		if v == nil || v.IsNull(row) {
-			if e.null == absent {
-				return nil, e.source, errNotNullable
+		e, at := &encoders[i], len(dst)
+		if v := e.v; e.path != anyPath && !v.IsNull(row) && cap(dst)-at >= cellRoom {
+			out := (*[cellRoom]byte)(dst[at : at+cellRoom])
+			switch e.path {
+			case intPath:
+				if u := zigzag(v.Ints[row]); u < 1<<28 {
+					size := (bits.Len64(u|1)*37 + 222) >> 8 // sevenths, rounded up
+					u = u&0x7f | u&0x3f80<<1 | u&0x1fc000<<2 | u&0xfe00000<<3 | 0x808080>>((32-8*size)&31)
+					binary.LittleEndian.PutUint64(out[:], e.tag|u<<8)
+					dst = dst[:at+1+size]
+					continue
+				}
+			case decimalPath:
+				if n, ok := v.Decimals[row].Int64(); ok {
+					size := 1 + bits.Len64(uint64(n^n>>63))>>3
+					out[0], out[1] = byte(e.tag), byte(size<<1)
+					binary.BigEndian.PutUint64(out[2:], uint64(n)<<((64-8*size)&63))
+					dst = dst[:at+2+size]
+					continue
+				}
+			case bytesPath:
+				if from, to := v.Offsets[row], v.Offsets[row+1]; to-from < 64 && from+64 <= len(v.Data) {
+					out[0], out[1] = byte(e.tag), byte((to-from)<<1)
+					word := [64]byte(v.Data[from:])
+					*(*[64]byte)(out[2:]) = word
+					dst = dst[:at+2+to-from]
+					continue
+				}
 			}
-			dst = appendBranch(dst, e.null)
-			continue
 		}
-		switch {
-		case e.kind == integer || e.kind == long && e.unit == 0:
-			dst = appendLong(appendBranch(dst, e.branch), v.Ints[row])
-		case e.kind == text:
-			dst = appendBytes(appendBranch(dst, e.branch), v.Bytes(row))
-		case e.kind == binaryData && len(v.Decimals) > 0:
-			dst = appendDecimal(appendBranch(dst, e.branch), v.Decimals[row])
-		default:
-			if dst, err = e.appendOther(appendBranch(dst, e.branch), row); err != nil {
-				return nil, e.source, err
-			}
+		if dst, err = e.appendCell(dst, row); err != nil {
+			return nil, e.source, err
 		}
 	}
 	return dst, 0, nil
 }
 
-func (e *encoder) appendOther(dst []byte, row int) (_ []byte, err error) {
+func (e *encoder) appendCell(dst []byte, row int) ([]byte, error) {
+	switch {
+	case e.v != nil && !e.v.IsNull(row):
+		return e.appendValue(appendBranch(dst, e.branch), row)
+	case e.null == absent:
+		return nil, errNotNullable
+	}
+	return appendBranch(dst, e.null), nil
+}
+
+func (e *encoder) appendValue(dst []byte, row int) (_ []byte, err error) {
 	switch v := e.v; e.kind {
 	case boolean:
 		return append(dst, byte(v.Ints[row])), nil
-	case long:
+	case integer, long:
+		if e.unit == 0 {
+			return appendLong(dst, v.Ints[row]), nil
+		}
 		n, err := format.CountUnits(v.Times[row], e.unit)
 		return appendLong(dst, n), err
 	case float:
 		return binary.LittleEndian.AppendUint32(dst, math.Float32bits(float32(v.Floats[row]))), nil
 	case double:
 		return binary.LittleEndian.AppendUint64(dst, math.Float64bits(v.Floats[row])), nil
-	case binaryData:
+	case text, binaryData:
+		if len(v.Decimals) > 0 {
+			return appendDecimal(dst, v.Decimals[row]), nil
+		}
 		return appendBytes(dst, v.Bytes(row)), nil
 	case fixed:
 		return e.appendFixed(dst, row)
@@ -148,7 +203,9 @@ func appendBranch(dst []byte, index int64) []byte {
 	return appendLong(dst, index)
 }
 
-func appendLong(dst []byte, n int64) []byte { return binary.AppendUvarint(dst, uint64(n<<1^n>>63)) }
+func zigzag(n int64) uint64 { return uint64(n<<1 ^ n>>63) }
+
+func appendLong(dst []byte, n int64) []byte { return binary.AppendUvarint(dst, zigzag(n)) }
 
 func appendBytes(dst, value []byte) []byte {
 	return append(appendLong(dst, int64(len(value))), value...)
@@ -156,13 +213,8 @@ func appendBytes(dst, value []byte) []byte {
 
 // appendDecimal writes the fewest bytes of two's complement, as Java does.
 func appendDecimal(dst []byte, x batch.Int128) []byte {
-	size := decimalSize(x)
-	dst = append(dst, byte(size<<1))
-	if size <= 8 {
-		return binary.BigEndian.AppendUint64(dst, x.Lo<<((64-8*size)&63))[:len(dst)+size]
-	}
 	b := x.BigEndian()
-	return append(dst, b[len(b)-size:]...)
+	return appendBytes(dst, b[len(b)-decimalSize(x):])
 }
 
 func decimalSize(x batch.Int128) int {

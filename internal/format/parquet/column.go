@@ -2,11 +2,13 @@ package parquet
 
 import (
 	"io"
+	"math/bits"
 	"slices"
 
 	pq "github.com/parquet-go/parquet-go/format"
 
 	"ladle/internal/batch"
+	"ladle/internal/format/dictionary"
 )
 
 const (
@@ -31,7 +33,7 @@ type column struct {
 	values     int
 	plainSize  int // of the values behind ids
 
-	dictionary dictionary
+	dictionary dictionary.Dictionary
 	numbering  bool // the dictionary is in use
 	resting    int  // row groups until it is tried again
 
@@ -47,9 +49,9 @@ type chunk struct {
 }
 
 // start begins a row group.
-func (c *column) start(dictionary bool) {
+func (c *column) start(numbering bool) {
 	c.chunk = chunk{dictionary: c.chunk.dictionary.emptied(), data: c.chunk.data.emptied()}
-	c.numbering = dictionary && c.physical != pq.Boolean && c.resting == 0
+	c.numbering = numbering && c.physical != pq.Boolean && c.resting == 0
 	c.resting = max(0, c.resting-1)
 }
 
@@ -67,9 +69,8 @@ func (c *column) write(p *pager, v *batch.Vector, rows int) error {
 	}
 	c.values += values.len()
 	if c.numbering {
-		c.ids = c.dictionary.appendIDs(c.ids, values)
-		c.plainSize += c.form.plainSize(values)
-		if c.form.plainSize(c.dictionary.entries()) > maxDictionarySize {
+		c.number(values)
+		if c.form.plainSize(c.entries()) > maxDictionarySize {
 			return c.stopNumbering(p)
 		}
 	} else {
@@ -82,14 +83,32 @@ func (c *column) write(p *pager, v *batch.Vector, rows int) error {
 	return nil
 }
 
+func (c *column) number(v values) {
+	start := len(c.ids)
+	c.ids = slices.Grow(c.ids, v.len())[:start+v.len()]
+	if c.form.inWords() {
+		c.dictionary.NumberWords(c.ids[start:], v.words)
+	} else {
+		c.dictionary.NumberBytes(c.ids[start:], v.offsets, v.data)
+	}
+	c.plainSize += c.form.plainSize(v)
+}
+
+func (c *column) entries() (v values) {
+	v.words, v.offsets, v.data = c.dictionary.Entries()
+	return v
+}
+
+func (c *column) idWidth() int { return bits.Len(uint(max(c.dictionary.Len()-1, 1))) }
+
 func (c *column) pageSize() int { return len(c.defs) + len(c.reps) + 4*len(c.ids) + len(c.plain) }
 
 // pending is roughly what the column would add to the row group if that ended now.
-func (c *column) pending() int { return c.pageSize() + c.form.plainSize(c.dictionary.entries()) }
+func (c *column) pending() int { return c.pageSize() + c.form.plainSize(c.entries()) }
 
 // held is the memory that the column takes, apart from finished pages.
 func (c *column) held() int {
-	return cap(c.defs) + cap(c.reps) + 4*cap(c.ids) + cap(c.plain) + c.dictionary.held()
+	return cap(c.defs) + cap(c.reps) + 4*cap(c.ids) + cap(c.plain) + c.dictionary.Held()
 }
 
 // shrink gives memory back until the column holds no more than limit.
@@ -97,9 +116,9 @@ func (c *column) shrink(p *pager, limit int) (err error) {
 	if c.held() <= limit {
 		return nil
 	}
-	if c.dictionary.held() > limit/2 {
+	if c.dictionary.Held() > limit/2 {
 		err = c.stopNumbering(p)
-		c.dictionary = dictionary{}
+		c.dictionary = dictionary.Dictionary{}
 	}
 	if err == nil && c.held() > limit {
 		err = c.endPage(p)
@@ -114,20 +133,21 @@ func (c *column) endPage(p *pager) error {
 		return nil
 	}
 	if c.numbering && c.chunk.numbered == 0 && c.values > 0 &&
-		c.form.plainSize(c.dictionary.entries())+len(c.ids)*c.dictionary.idWidth()/8 >= c.plainSize {
+		c.form.plainSize(c.entries())+len(c.ids)*c.idWidth()/8 >= c.plainSize {
 		c.abandonDictionary()
 	}
 	header := pq.DataPageHeader{
 		NumValues: int32(len(c.defs)), Encoding: pq.Plain, DefinitionLevelEncoding: pq.RLE, RepetitionLevelEncoding: pq.RLE,
 		Statistics: pq.Statistics{NullCount: int64(len(c.defs) - c.values)},
 	}
-	p.begin()
+	// The quick kind misses the short runs of zeros that pad decimals, and leaves them a quarter larger.
+	p.begin(c.physical == pq.FixedLenByteArray && len(c.ids) == 0)
 	p.addLevels(c.reps, c.rep)
 	p.addLevels(c.defs, c.def)
 	switch {
 	case len(c.ids) > 0:
 		header.Encoding = pq.PlainDictionary
-		p.addIDs(c.ids, c.dictionary.idWidth())
+		p.addIDs(c.ids, c.idWidth())
 		c.chunk.numbered++
 	case c.physical == pq.Boolean:
 		p.page = appendBits(p.page, c.plain)
@@ -144,12 +164,12 @@ func (c *column) endPage(p *pager) error {
 
 // abandonDictionary turns the open page, the only one to use the dictionary, into plain values.
 func (c *column) abandonDictionary() {
-	entries := c.dictionary.entries()
+	entries := c.entries()
 	c.chunk.bounds.observe(c.form, entries)
 	for _, id := range c.ids {
 		c.plain = c.form.appendPlain(c.plain, entries.at(int(id)))
 	}
-	c.dictionary, c.ids, c.numbering, c.resting = dictionary{}, nil, false, retryAfter
+	c.dictionary, c.ids, c.numbering, c.resting = dictionary.Dictionary{}, nil, false, retryAfter
 }
 
 // stopNumbering finishes the dictionary. Later pages of the chunk are plain.
@@ -161,14 +181,14 @@ func (c *column) stopNumbering(p *pager) error {
 		return err
 	}
 	c.numbering = false
-	entries := c.dictionary.entries()
+	entries := c.entries()
 	if entries.len() == 0 {
 		return nil
 	}
 	c.chunk.bounds.observe(c.form, entries)
-	p.begin()
+	p.begin(false)
 	p.page = c.form.appendPlain(p.page, entries)
-	c.dictionary.reset()
+	c.dictionary.Reset()
 	return p.endDictionaryPage(&c.chunk.dictionary, entries.len())
 }
 

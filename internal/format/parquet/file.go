@@ -53,6 +53,12 @@ func (s *section) explain(what string, err error) error {
 	if s.source.failure != nil {
 		return s.source.failure
 	}
+	for errors.Unwrap(err) != nil { // Thrift's path to the field helps nobody
+		err = errors.Unwrap(err)
+	}
+	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+		return damaged("%s is cut short", what)
+	}
 	return damaged("%s: %.200v", what, err)
 }
 

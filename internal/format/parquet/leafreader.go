@@ -58,6 +58,10 @@ func (r *leafReader) lookAhead() error {
 	return r.page.defs.read(r.defs[start:])
 }
 
+func (r *leafReader) hasMore() bool {
+	return r.taken < len(r.defs) || r.page.entries > 0 || r.unpaged > 0
+}
+
 // rowsWithin counts the rows known to fit in so many entries.
 func (r *leafReader) rowsWithin(entries int) (rows int) {
 	if r.lists == 0 {
@@ -93,7 +97,7 @@ func (r *leafReader) read(v *batch.Vector, rows int) error {
 		if err := r.take(v, end); err != nil {
 			return err
 		}
-		if r.lists == 0 || r.taken == len(r.defs) && r.page.entries == 0 && r.unpaged == 0 {
+		if r.lists == 0 || !r.hasMore() {
 			if rows > 0 {
 				return errFewRows
 			}

@@ -32,6 +32,7 @@ type pager struct {
 
 	values           values
 	page, run, small []byte
+	thorough         bool
 	header           pq.PageHeader
 	encoded          bytes.Buffer
 	encoder          *thrift.Encoder
@@ -47,7 +48,8 @@ func newPager(codec pq.CompressionCodec, pageSize int) *pager {
 	return p
 }
 
-func (p *pager) begin() { p.page = p.page[:0] }
+// begin starts a page. A thorough one is worth the slower kind of Snappy.
+func (p *pager) begin(thorough bool) { p.page, p.thorough = p.page[:0], thorough }
 
 func (p *pager) addLevels(levels []byte, highest uint8) {
 	if highest == 0 {
@@ -77,7 +79,9 @@ func (p *pager) end(to *pages) (err error) {
 	if len(p.page) > maxPageSize {
 		return fmt.Errorf("a value of about %d MiB is too large for a Parquet page, which holds 1 GiB", len(p.page)>>20)
 	}
-	if p.small, err = block.Compress(codecs[p.codec], p.small, p.page); err != nil {
+	if p.codec == pq.Snappy && !p.thorough {
+		p.small = block.QuickSnappy(p.small, p.page)
+	} else if p.small, err = block.Compress(codecs[p.codec], p.small, p.page); err != nil {
 		return err
 	}
 	p.header.UncompressedPageSize, p.header.CompressedPageSize = int32(len(p.page)), int32(len(p.small))

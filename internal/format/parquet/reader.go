@@ -3,6 +3,7 @@ package parquet
 import (
 	"fmt"
 	"io"
+	"slices"
 
 	"ladle/internal/batch"
 )
@@ -43,6 +44,9 @@ func (r *reader) Read(b *batch.Batch) error {
 			}
 			if v.Len() != b.Rows {
 				return c.blame(errFewRows)
+			}
+			if r.left == 0 && slices.ContainsFunc(c.leaves, (*leafReader).hasMore) {
+				return c.blame(damaged("a column has more rows than its row group"))
 			}
 		}
 	}
