@@ -42,10 +42,12 @@ func readBounds(ctx context.Context, s Session, query string) (bounds [2]string,
 		return bounds, err
 	}
 	var result collector
-	if _, err := s.Run(ctx, query, &result); err != nil {
-		return bounds, err
+	if len(columns) >= 2 {
+		if _, err := s.Run(ctx, query, &result); err != nil {
+			return bounds, err
+		}
 	}
-	if len(columns) < 2 || len(result.rows) == 0 {
+	if len(result.rows) == 0 {
 		return bounds, errors.New("it must give a row with the least and the greatest value")
 	}
 	for i, cell := range result.rows[0][:2] {

@@ -10,8 +10,8 @@ import (
 	"ladle/internal/batch"
 )
 
-// A Session is one connection, and is what each database implements. It cannot
-// write until Eval. Ending the context of a call ends the statement on the server.
+// A Session is one connection, and is what each database implements. Only Eval
+// writes. Ending the context of a call ends the statement on the server.
 type Session interface {
 	Syntax() Syntax
 	// Run passes the result of a statement to out.

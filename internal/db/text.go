@@ -1,6 +1,7 @@
 package db
 
 import (
+	"encoding/binary"
 	"fmt"
 	"unicode/utf8"
 
@@ -22,7 +23,7 @@ func ErrChanged(column string) error {
 // rejectInvalidText turns the values that are not UTF-8 into Misfits. Checking a
 // whole vector at once is far cheaper than checking each short value.
 func rejectInvalidText(v *batch.Vector) {
-	if utf8.Valid(v.Data) && startOnRunes(v) {
+	if isASCII(v.Data) || utf8.Valid(v.Data) && startOnRunes(v) {
 		return
 	}
 	checked, misfits := batch.NewVector(v.Type), v.Misfits
@@ -38,6 +39,17 @@ func rejectInvalidText(v *batch.Vector) {
 		}
 	}
 	*v = *checked
+}
+
+func isASCII(text []byte) bool {
+	var bits uint64
+	for ; len(text) >= 16; text = text[16:] {
+		bits |= binary.LittleEndian.Uint64(text) | binary.LittleEndian.Uint64(text[8:])
+	}
+	for _, c := range text {
+		bits |= uint64(c)
+	}
+	return bits&0x8080808080808080 == 0
 }
 
 func startOnRunes(v *batch.Vector) bool {

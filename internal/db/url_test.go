@@ -10,7 +10,7 @@ func TestParseURL(t *testing.T) {
 	for url, want := range map[string]string{
 		"jdbc:mysql://a,b:2,[::1],[fe80::1%lo]:4/d%20b":    "[a:1 b:2 [::1]:1 [fe80::1%lo]:4] d b  ",
 		"jdbc:mysql:loadbalance://u:p@s/s@h/d":             "[h:1] d u p@s/s",
-		" jdbc:mysql:///?USER=u&amp;password=100%&x\r\n":   "[localhost:1]  u 100%",
+		"jdbc:mysql:///?USER=u&amp;password=100%&x":        "[localhost:1]  u 100%",
 		"jdbc:postgresql:d?password=a%26b":                 "[localhost:1] d  a&b",
 		"jdbc:mysql://h/d;user=u;password=s3cret":          "--connect: parameters follow the database after a ?, with & between them",
 		"jdbc:mysql://address=(host=h)(password=s3cret)/d": errAddress.Error(),

@@ -20,6 +20,7 @@ const (
 	errDatabaseDenied  = 1044
 	errAccessDenied    = 1045
 	errUnknownDatabase = 1049
+	errUnknownVariable = 1193
 	errTableChanged    = 1412
 )
 

@@ -18,7 +18,9 @@ type opcode uint8
 
 const (
 	opNull opcode = iota // the column holds nothing else
-	opInteger
+	opInt32
+	opInt64
+	opInteger // of any other size or sign, or one that may not fit
 	opFloat
 	opDouble
 	// The rest start with their length.
@@ -102,6 +104,10 @@ func newDecoder(f field, kind batch.Kind) (decoder, bool) {
 	switch {
 	case f.kind == kindNull:
 		return d, true
+	case d.size == 4 && !d.unsigned && (kind == batch.Int || kind == batch.BigInt):
+		return decoder{op: opInt32, size: 4}, true
+	case d.size == 8 && !d.unsigned && kind == batch.BigInt:
+		return decoder{op: opInt64, size: 8}, true
 	case d.size > 0:
 		if d.op = opInteger; kind.IsInteger() {
 			d.most = math.MaxInt64 >> (64 - kind.Bits())
@@ -164,28 +170,35 @@ func (r *rows) decode(vectors []*batch.Vector, row []byte) bool {
 	if at > len(row) {
 		return false
 	}
-	for i := range r.decoders {
-		v, d, bit := vectors[i], &r.decoders[i], uint(firstBit+i)
-		if row[bit/8]&(1<<(bit%8)) != 0 {
+	var nulls byte
+	for _, bits := range row[:at] {
+		nulls |= bits
+	}
+	decoders := r.decoders[:len(vectors)]
+	for i, v := range vectors {
+		if bit := uint(firstBit + i); nulls != 0 && row[bit/8]&(1<<(bit%8)) != 0 {
 			v.AppendNull()
 			continue
 		}
-		n := int(d.size)
-		if d.op >= opBytes && at < len(row) && row[at] < nullCell {
-			n, at = int(row[at]), at+1
-		} else if d.op >= opBytes {
-			c := cursor{rest: row[at:]}
-			if n = len(c.text()); c.short {
-				return false
+		d := &decoders[i]
+		end := at + int(d.size)
+		if d.op >= opBytes {
+			if uint(at) < uint(len(row)) && row[at] < nullCell {
+				at, end = at+1, at+1+int(row[at])
+			} else {
+				at, end = longCell(row, at)
 			}
-			at = len(row) - len(c.rest) - n
 		}
-		if at+n > len(row) {
+		if end > len(row) {
 			return false
 		}
-		cell := row[at : at+n]
-		at += n
+		cell := row[at:end]
+		at = end
 		switch d.op {
+		case opInt32:
+			v.Ints = append(v.Ints, int64(int32(binary.LittleEndian.Uint32(cell))))
+		case opInt64:
+			v.Ints = append(v.Ints, int64(binary.LittleEndian.Uint64(cell)))
 		case opInteger:
 			if x := integer(cell, d.unsigned); x >= d.least && x <= d.most {
 				v.Ints = append(v.Ints, x)
@@ -201,7 +214,11 @@ func (r *rows) decode(vectors []*batch.Vector, row []byte) bool {
 		case opDecimal:
 			appendDecimal(v, cell)
 		case opDate:
-			r.appendDate(v, cell)
+			if day, ok := plainDay(cell); ok && v.Type.Kind == batch.Date {
+				v.Ints = append(v.Ints, day)
+			} else {
+				r.appendDate(v, cell)
+			}
 		case opTime:
 			appendTime(v, cell, int(d.decimals))
 		case opSeconds:
@@ -211,4 +228,14 @@ func (r *rows) decode(vectors []*batch.Vector, row []byte) bool {
 		}
 	}
 	return at == len(row)
+}
+
+// longCell finds a value whose length takes several bytes. Its end is past the row's if it is not all there.
+func longCell(row []byte, at int) (start, end int) {
+	c := cursor{rest: row[at:]}
+	n := len(c.text())
+	if end = len(row) - len(c.rest); c.short {
+		end++
+	}
+	return end - n, end
 }

@@ -36,7 +36,7 @@ func play(t testing.TB, schema batch.Schema, data []byte, loop bool) *rows {
 
 func TestDecimals(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		text := []byte(rapid.StringMatching(`-?\d{0,19}(\.\d{0,4})?`).Draw(t, "text"))
+		text := []byte(rapid.StringMatching(`-?\d{0,19}([.x]\d{0,4}){0,2}`).Draw(t, "text"))
 		kind := batch.DecimalType(rapid.IntRange(4, 22).Draw(t, "precision"), rapid.IntRange(0, 4).Draw(t, "scale"))
 		got, want := batch.NewVector(kind), batch.NewVector(kind)
 		appendDecimal(got, text)
@@ -44,6 +44,18 @@ func TestDecimals(t *testing.T) {
 			t.Fatalf("got %v, want %v", got, want)
 		}
 	})
+}
+
+func TestPlainDay(t *testing.T) {
+	for year := firstYear - 2; year < firstYear+202; year++ {
+		for i := range 14 * 33 {
+			want, valid := batch.Day(year, i/33, i%33)
+			got, ok := plainDay([]byte{byte(year), byte(year >> 8), byte(i / 33), byte(i % 33)})
+			if ok != (valid && year >= firstYear && year < firstYear+200) || ok && got != want {
+				t.Fatalf("%d-%d-%d: got %d, %t", year, i/33, i%33, got, ok)
+			}
+		}
+	}
 }
 
 func FuzzRows(f *testing.F) {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"ladle/internal/db"
 	"ladle/internal/db/dbtest"
@@ -133,7 +134,7 @@ func TestRepeatedHour(t *testing.T) {
 			result := d.Read(t, 3, s)
 			got := fmt.Sprint(result.Sorted())
 			mayFail := query != "" && d.Kind == "mysql" || strings.Contains(query, "(") || strings.Contains(query, "union")
-			if got != want && !(mayFail && strings.Count(got, "misfit:2021-11-07 01:30:00 (in an hour that comes twice") == 2) {
+			if got != want && (!mayFail || strings.Count(got, "misfit:2021-11-07 01:30:00 (in an hour that comes twice") != 2) {
 				t.Errorf("%s: got %s as %s", query, got, result.Schema[0].Type)
 			}
 		}
@@ -201,7 +202,18 @@ func TestSnapshotLimits(t *testing.T) {
 			INSERT INTO savings SELECT n, 100 FROM `+dbtest.Numbers(3000)+`; INSERT INTO loans SELECT * FROM savings;
 			CREATE VIEW owed AS SELECT * FROM loans; CREATE TABLE old (id int PRIMARY KEY) ENGINE = MyISAM SELECT id FROM loans;
 			CREATE VIEW old_view AS SELECT * FROM old`)
-		account(t, d, "").CheckTransfers(t, 1)
+		reader := account(t, d, "")
+		reader.CheckTransfers(t, 1)
+		// With no right to lock, it takes a moment at which no other test is using the server.
+		for deadline := time.Now().Add(time.Minute); ; {
+			r := reader.Begin(t, 3, db.Selection{Table: "savings"})
+			n, why := r.Readers()
+			if r.Close(); n == 3 {
+				break
+			} else if time.Now().After(deadline) {
+				t.Fatal(why)
+			}
+		}
 
 		for _, s := range []db.Selection{{Table: "old"}, {Query: "select * from old_view", SplitBy: "id"}} {
 			r := d.Begin(t, 4, s)

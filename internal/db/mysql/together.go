@@ -96,37 +96,50 @@ func (s *session) startWhenQuiet(ctx context.Context, readers []db.Session) (qui
 		time.Sleep(time.Duration(attempt) * time.Millisecond)
 		quiet, err = s.startIfQuiet(ctx, readers, idle[0])
 	}
+	if errorNumber(err) != 0 { // the server keeps its counters to itself
+		return false, nil
+	}
 	return quiet, err
 }
 
 // A commit is counted only some time after it shows, but its thread runs until then. So
 // it is proof enough that no other thread runs afterwards, and that the count has then not moved.
 func (s *session) startIfQuiet(ctx context.Context, readers []db.Session, idleThreads string) (bool, error) {
-	const commits = "IN ('Handler_commit', 'Com_xa_commit')"
-	if err := execEach(ctx, readers, "ROLLBACK"); err != nil {
-		return false, err
-	}
-	before, err := s.status(ctx, commits)
+	before, err := s.commitsByOthers(ctx, readers)
 	if err == nil {
 		err = execEach(ctx, readers, start)
 	}
 	if err != nil {
 		return false, err
 	}
-	if running, err := s.status(ctx, "= 'Threads_running'"); err != nil || running != idleThreads {
+	if running, err := status(ctx, s, "GLOBAL", "'Threads_running'"); err != nil || strconv.FormatInt(running, 10) != idleThreads {
 		return false, err
 	}
-	after, err := s.status(ctx, commits)
+	after, err := s.commitsByOthers(ctx, readers)
 	return err == nil && after == before, err
 }
 
-// status adds up the server's counters whose names pass a test.
-func (s *session) status(ctx context.Context, test string) (string, error) {
-	rows, err := db.Query(ctx, s, "SHOW GLOBAL STATUS WHERE Variable_name "+test)
-	var sum uint64
+// commitsByOthers leaves out the readers, since starting a snapshot counts as a commit.
+func (s *session) commitsByOthers(ctx context.Context, readers []db.Session) (int64, error) {
+	const counters = "'Handler_commit', 'Com_xa_commit'"
+	total, err := status(ctx, s, "GLOBAL", counters)
+	for i := 0; i < len(readers) && err == nil; i++ {
+		var own int64
+		own, err = status(ctx, readers[i], "SESSION", counters)
+		total -= own
+	}
+	return total, err
+}
+
+// status adds up some of the server's counters.
+func status(ctx context.Context, s db.Session, scope, names string) (sum int64, err error) {
+	rows, err := db.Query(ctx, s, "SHOW "+scope+" STATUS WHERE Variable_name IN ("+names+")")
+	if err == nil && len(rows) == 0 {
+		err = serverError{errUnknownVariable, "the server has no " + names}
+	}
 	for _, row := range rows {
-		n, _ := strconv.ParseUint(row[1], 10, 64)
+		n, _ := strconv.ParseInt(row[1], 10, 64)
 		sum += n
 	}
-	return strconv.FormatUint(sum, 10), err
+	return sum, err
 }

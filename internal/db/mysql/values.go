@@ -45,41 +45,54 @@ func (r *rows) appendOddInteger(v *batch.Vector, x int64, unsigned bool) {
 
 // appendDecimal is quick for a short number that has just the digits of v's scale, as a column's values do.
 func appendDecimal(v *batch.Vector, text []byte) {
-	digits, scale := text, v.Type.Scale
-	negative := len(text) > 0 && text[0] == '-'
-	if negative {
-		digits = text[1:]
+	digits, sign := text, int64(1)
+	if len(text) > 0 && text[0] == '-' {
+		digits, sign = text[1:], -1
 	}
-	point := len(digits) - 1 - scale
-	if scale == 0 {
-		point = len(digits)
-	}
-	ok := v.Type.Kind == batch.Decimal && len(digits) <= 18 && point > 0 && point <= v.Type.Precision-scale && (scale == 0 || digits[point] == '.')
 	var x int64
-	for i := 0; ok && i < len(digits); i++ {
-		if i != point {
-			x, ok = x*10+int64(digits[i]-'0'), digits[i]-'0' <= 9
+	point := len(digits)
+	for i, c := range digits {
+		if c -= '0'; c <= 9 {
+			x = x*10 + int64(c)
+		} else if point = min(point, i); point != i || digits[i] != '.' {
+			point = 0
 		}
 	}
-	if negative {
-		x = -x
-	}
-	if ok {
-		v.Decimals = append(v.Decimals, batch.FromInt64(x))
+	t := &v.Type
+	if point > 0 && len(digits) <= 18 && point <= t.Precision-t.Scale && max(len(digits)-1-point, 0) == t.Scale {
+		v.Decimals = append(v.Decimals, batch.FromInt64(sign*x))
 	} else {
 		db.AppendText(v, text)
 	}
 }
 
+// monthStarts holds the day on which each month starts, for the years from firstYear that most dates are in.
+const firstYear = 1900
+
+var monthStarts = func() (days [200*12 + 1]int32) {
+	for i := range days {
+		day, _ := batch.Day(firstYear+i/12, 1+i%12, 1)
+		days[i] = int32(day)
+	}
+	return days
+}()
+
+// plainDay is the quick way to read a valid date in those years.
+func plainDay(cell []byte) (int64, bool) {
+	if len(cell) != 4 {
+		return 0, false
+	}
+	i := uint(cell[0]) + uint(cell[1])<<8 - firstYear
+	if i = i*12 + uint(cell[2]-1); i >= uint(len(monthStarts)-1) || cell[2]-1 >= 12 {
+		return 0, false
+	}
+	day := monthStarts[i] + int32(cell[3]-1)
+	return int64(day), day < monthStarts[i+1]
+}
+
 // appendDate adds a date or a datetime: year, month, day, hour, minute, second
 // and microseconds, less whatever is zero at the end.
 func (r *rows) appendDate(v *batch.Vector, cell []byte) {
-	if len(cell) == 4 && v.Type.Kind == batch.Date {
-		if day, ok := batch.Day(int(binary.LittleEndian.Uint16(cell)), int(cell[2]), int(cell[3])); ok {
-			v.Ints = append(v.Ints, day)
-			return
-		}
-	}
 	var p [11]byte
 	copy(p[:], cell)
 	year, micros := int(binary.LittleEndian.Uint16(p[:])), binary.LittleEndian.Uint32(p[7:])

@@ -166,9 +166,9 @@ func (s *server) login(ctx context.Context, route wire.Route, database, kind str
 	}
 	pinned := *s
 	pinned.routes = []wire.Route{route}
-	session := &session{Conn: wire.New(conn.Conn(), s.readTimeout, conn.CancelRequest), sibling: pinned.connect}
+	session := &session{Conn: wire.New(conn.Conn(), s.readTimeout, conn.CancelRequest), sibling: pinned.connect, options: s.libpq["options"]}
 	_, _ = fmt.Sscanf(conn.ParameterStatus("server_version"), "%d", &session.version) // if unknown, it counts as old
-	if err := db.Exec(ctx, session, s.settings(session.version, conn.ParameterStatus("server_encoding"))); err != nil {
+	if err := db.Exec(ctx, session, s.settings(conn.ParameterStatus("server_encoding"))); err != nil {
 		return nil, errors.Join(err, session.Close())
 	}
 	return session, nil
@@ -194,21 +194,12 @@ func (s *server) config(route wire.Route, database, kind string) (*pgconn.Config
 	return config, nil
 }
 
-// settings pins the spelling of values, and lifts limits that were meant for short queries.
-func (s *server) settings(version int, encoding string) string {
+// settings pins what a connection pooler knows to keep apart for each client. The rest waits for the transaction.
+func (s *server) settings(encoding string) string {
 	if encoding != "SQL_ASCII" { // which would fail the query, not the value, on bytes that are not UTF-8
 		encoding = "UTF8"
 	}
-	settings := []string{
-		"client_encoding = " + encoding, "standard_conforming_strings = on", "default_transaction_read_only = on",
-		"DateStyle = ISO", "IntervalStyle = postgres", "extra_float_digits = 3", "bytea_output = hex", sessionZone(),
-	}
-	for name, since := range map[string]int{"statement_timeout": 0, "idle_in_transaction_session_timeout": 10, "jit": 11, "transaction_timeout": 17} {
-		if version >= since && !strings.Contains(s.libpq["options"], name) {
-			settings = append(settings, name+" = 0")
-		}
-	}
-	sql := "SET " + strings.Join(settings, "; SET ")
+	sql := "SET client_encoding = " + encoding + "; SET standard_conforming_strings = on; SET DateStyle = ISO; SET IntervalStyle = postgres; SET " + sessionZone()
 	if s.searchPath != "" {
 		sql += "; SELECT set_config('search_path', E" + db.Syntax{BackslashEscapes: true}.Text(s.searchPath) + ", false)"
 	}

@@ -174,6 +174,9 @@ func TestSession(t *testing.T) {
 	_, err = d.Begin(t, 1, db.Selection{Query: "select nextval('counter')"}).All(t.Context(), 0)
 	dbtest.Fails(t, err, "read-only")
 
+	impatient := account(t, d, "ALTER ROLE %[1]s SET statement_timeout = 300")
+	dbtest.Equal(t, "a slow query", len(impatient.Read(t, 1, db.Selection{Query: "select pg_sleep(0.4)"}).Rows), 1)
+
 	limited := account(t, d, "ALTER ROLE %[1]s CONNECTION LIMIT 1")
 	n, why := limited.Begin(t, 4, db.Selection{Query: "select 1"}).Readers()
 	dbtest.Equal(t, why, []any{n, strings.Contains(why, "too many connections")}, "[1 true]")

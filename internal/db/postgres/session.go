@@ -18,6 +18,7 @@ var syntax = db.Syntax{NameQuote: `"`, PostgreSQL: true}
 type session struct {
 	*wire.Conn
 	version int          // the major one
+	options string       // the settings that the URL chose
 	sibling db.Connector // to the same server
 	fault   serverError  // the last, which is why a transaction may be aborted
 }
@@ -167,9 +168,6 @@ func writeHeader(out db.ResultWriter, fields []pgproto3.FieldDescription) error 
 }
 
 func (s *session) Eval(ctx context.Context, sql string, out db.ResultWriter) (int64, error) {
-	if err := db.Exec(ctx, s, "RESET default_transaction_read_only; RESET statement_timeout"); err != nil {
-		return 0, err
-	}
 	changed, err := s.Run(ctx, sql, out)
 	if err != nil {
 		return 0, err

@@ -8,7 +8,16 @@ import (
 	"ladle/internal/db"
 )
 
-const begin = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; "
+// begin starts a transaction that spells values in full, and lifts limits that were meant for short queries.
+func (s *session) begin() string {
+	sql := "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; SET LOCAL extra_float_digits = 3; SET LOCAL bytea_output = hex; "
+	for name, since := range map[string]int{"statement_timeout": 0, "idle_in_transaction_session_timeout": 10, "jit": 11, "transaction_timeout": 17} {
+		if s.version >= since && !strings.Contains(s.options, name) {
+			sql += "SET LOCAL " + name + " = 0; "
+		}
+	}
+	return sql
+}
 
 // rewrittenQuery finds locked tables whose files are newer than the snapshot, and would read as empty.
 const rewrittenQuery = `SELECT relation::regclass FROM pg_locks LEFT JOIN pg_class c ON c.oid = relation
@@ -19,7 +28,7 @@ WHERE pid = pg_backend_pid() AND locktype = 'relation' AND (c.oid IS NULL OR rel
 func (s *session) Begin(ctx context.Context, relations []*db.Relation, o db.SnapshotOptions) (others []db.Session, why string, err error) {
 	others, why = db.Recruit(ctx, o.Readers-1, s.sibling)
 	locks, planned := lockStatements(relations)
-	join := begin
+	join := s.begin()
 	if err = s.lead(ctx, locks, planned); err == nil && len(others) > 0 && !o.Relaxed {
 		var id []string
 		id, err = db.List(ctx, s, "SELECT pg_export_snapshot()")
@@ -55,7 +64,7 @@ func lockStatements(relations []*db.Relation) (sql string, planned bool) {
 func (s *session) lead(ctx context.Context, locks string, planned bool) error {
 	const attempts = 3
 	for attempt := 1; ; attempt++ {
-		if err := db.Exec(ctx, s, begin+locks+"SELECT 1"); err != nil || !planned {
+		if err := db.Exec(ctx, s, s.begin()+locks+"SELECT 1"); err != nil || !planned {
 			return err
 		}
 		rewritten, err := db.List(ctx, s, rewrittenQuery)

@@ -6,12 +6,16 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"regexp"
 	"strings"
 	"time"
 )
 
 // DefaultTimeout bounds connecting and logging in, unless the URL sets another limit.
 const DefaultTimeout = 20 * time.Second
+
+// noTLS matches how the drivers say that a server has no TLS, which is no news after another fault.
+var noTLS = regexp.MustCompile(`server (does not support|refused) TLS`)
 
 // A Route is one way to reach one server.
 type Route struct {
@@ -53,7 +57,7 @@ func Connect[T any](ctx context.Context, routes []Route, timeout time.Duration, 
 		switch fault := strings.Join(strings.Fields(err.Error()), " "); {
 		case route.Addr != last:
 			faults = append(faults, route.Addr+": "+fault)
-		case strings.HasSuffix(faults[len(faults)-1], fault):
+		case strings.HasSuffix(faults[len(faults)-1], fault), route.TLS != nil && noTLS.MatchString(fault):
 		case route.TLS == nil:
 			faults[len(faults)-1] += "; without TLS: " + fault
 		default:
