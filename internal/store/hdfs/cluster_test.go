@@ -191,6 +191,16 @@ func TestFailsOverWithinNameService(t *testing.T) {
 	s.WantFile("f", "data")
 }
 
+func TestWaitsOutAFailover(t *testing.T) {
+	s := newSite(t)
+	s.proxy.CutBefore("getServerDefaults") // so at first there is only a standby
+	s.FS = open(t, "prod", "dfs.ha.namenodes.prod", "standby, active",
+		"dfs.namenode.rpc-address.prod.standby", fakeNameNode(t, statusError, "org.apache.hadoop.ipc.StandbyException", ""),
+		"dfs.namenode.rpc-address.prod.active", s.proxy.Addr)
+	s.proxy.CutBefore("getServerDefaults")
+	s.Must(s.Lock("lock").Release(t.Context()))
+}
+
 func TestSilentNameNode(t *testing.T) {
 	s := newSite(t)
 	s.proxy.StallAfter(0)

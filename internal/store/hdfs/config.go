@@ -97,6 +97,8 @@ type settings struct {
 	nameNodeTimeout  time.Duration
 	dataNodeTimeout  time.Duration
 	failoverPatience time.Duration
+	// confirmed says that the addresses are known to be right. Until then a failure is reported at once.
+	confirmed bool
 }
 
 // failoverPatience is how long a call waits for a NameNode to come back or take over.

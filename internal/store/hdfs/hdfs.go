@@ -76,6 +76,7 @@ func dial(ctx context.Context, root string, s settings) (*fileSystem, error) {
 		f.Close()
 		return nil, f.explain("connect to", "", err)
 	}
+	f.settings.confirmed = true
 	f.settings.replication = cmp.Or(s.replication, defaults.Replication)
 	f.settings.blockSize = cmp.Or(s.blockSize, defaults.BlockSize)
 	return f, nil

@@ -33,7 +33,6 @@ type link struct {
 	life     context.Context // ends the link, even in the middle of a call
 	settings settings
 	current  int      // the NameNode in use, or to try next
-	answered bool     // whether any call has been answered; until then there is no patience
 	greeting [][]byte // the two writes that start a connection
 	request  packet
 	reply    bytes.Reader
@@ -59,7 +58,7 @@ func (l *link) Read(into []byte) (int, error) {
 		if err != nil {
 			return 0, err
 		}
-		l.answered = true
+		l.settings.confirmed = true
 		l.reply.Reset(reply.bytes())
 	}
 	return l.reply.Read(into)
@@ -84,7 +83,7 @@ func (l *link) call(request packet) (packet, error) {
 		if giveUp.IsZero() {
 			giveUp = time.Now().Add(l.settings.failoverPatience)
 		}
-		if !l.answered || time.Now().After(giveUp) {
+		if !l.settings.confirmed || time.Now().After(giveUp) {
 			return reply, err
 		}
 		select {
@@ -109,6 +108,9 @@ func (l *link) askActive(request []byte) (packet, error) {
 		if err == nil {
 			return reply, nil
 		}
+		if errors.Is(err, errStandby) && len(l.settings.nameNodes) > 1 {
+			l.settings.confirmed = true // a failover may be under way
+		}
 		failures = append(failures, fmt.Sprintf("NameNode %s: %s", address, describe(err)))
 		l.Close()
 		l.current = (l.current + 1) % len(l.settings.nameNodes)
@@ -118,7 +120,7 @@ func (l *link) askActive(request []byte) (packet, error) {
 
 func (l *link) ask(address string, request []byte) (packet, error) {
 	timeout := l.settings.nameNodeTimeout
-	if !l.answered {
+	if !l.settings.confirmed {
 		timeout = min(timeout, greetingTimeout)
 	}
 	if l.Conn == nil {
@@ -143,11 +145,13 @@ func (l *link) ask(address string, request []byte) (packet, error) {
 	return reply, refusal(reply)
 }
 
+var errStandby = errors.New("it is a standby")
+
 // refusal tells whether a reply turns away the client rather than the call.
 func refusal(reply packet) error {
 	switch status, exception, message := reply.outcome(); {
 	case status == statusError && isException(exception, "StandbyException", "ObserverRetryOnActiveException"):
-		return errors.New("it is a standby")
+		return errStandby
 	case status == statusFatal && strings.Contains(message, "SIMPLE authentication is not enabled"):
 		return errors.New("it requires Kerberos, which the HDFS client does not support yet")
 	case status == statusFatal:
