@@ -53,6 +53,8 @@ func edges(t *testing.T) (batch.Schema, *batch.Batch) {
 func checkEdges(t *testing.T, e *testenv.Engine) {
 	schema, b := edges(t)
 	checkReads(t, e, schema, b)
+	schema = batchtest.Schema(t, "id:int,s:string,b:boolean,d:decimal(9,2),ts:timestamp,st:struct<x:string>")
+	checkReads(t, e, schema, subject.Random(1, schema, 1, 20)[0])
 }
 
 func TestSparkReadsEdges(t *testing.T) { checkEdges(t, spark(t)) }
@@ -118,6 +120,7 @@ func TestWithCPlusPlus(t *testing.T) {
 	for _, layout := range s.Layouts {
 		add(s.Schema(t), layout, s.Random(1, s.Schema(t), 0.2, 1024, 1024, 100)...)
 	}
+	add(s.Schema(t), format.Layout{}, s.Random(1, s.Schema(t), 1, 20)...)
 	for _, sample := range []func(*testing.T) (batch.Schema, *batch.Batch){edges, integers} {
 		schema, b := sample(t)
 		add(schema, format.Layout{}, b)

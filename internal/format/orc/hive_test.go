@@ -3,9 +3,11 @@
 package orc
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"ladle/internal/batch/batchtest"
@@ -16,28 +18,51 @@ import (
 
 func TestWithHive(t *testing.T) {
 	testenv.EachHive(t, func(t *testing.T, e *testenv.Engine) {
-		e.Exec(t, "SET hive.optimize.index.filter=true")
 		s := subject // without zstd, which Hive 3 lacks
 		s.Layouts = slices.DeleteFunc(slices.Clone(s.Layouts), func(l format.Layout) bool { return l.Codec == format.Zstd })
 		formattest.RunWith(t, e, s)
 		t.Run("edges", func(t *testing.T) { checkEdges(t, e) })
+		t.Run("concatenate", func(t *testing.T) { checkConcatenate(t, e) })
 		t.Run("integers", func(t *testing.T) { checkIntegers(t, e) })
-		t.Run("seeks", func(t *testing.T) { checkSeeks(t, e, format.Uncompressed, format.Snappy, format.Deflate) })
-		t.Run("filters", func(t *testing.T) {
-			checkFilters(t, e, func(table string, tests []string) (found [][]string) {
-				for _, test := range tests {
-					found = append(found, slices.Concat(e.Query(t, "SELECT id FROM "+table+" WHERE "+test)...))
-				}
-				return found
-			})
-		})
 	})
 }
 
-func TestUnionsInstantsAndOldDatesWithHive(t *testing.T) {
+// TestHiveFilters leaves out Hive 3.1, which fails it with its own files too: outside
+// UTC it skips the wrong timestamps, and it takes a long run of NULL arrays for empty ones.
+func TestHiveFilters(t *testing.T) {
+	e := testenv.Hive(t)
+	e.Exec(t, "SET hive.optimize.index.filter=true")
+	checkSeeks(t, e, format.Uncompressed, format.Snappy, format.Deflate)
+	checkFilters(t, e, func(table string, tests []string) (found [][]string) {
+		for _, test := range tests {
+			found = append(found, slices.Concat(e.Query(t, "SELECT id FROM "+table+" WHERE "+test)...))
+		}
+		return found
+	})
+}
+
+// checkConcatenate has Hive merge files, of which one has no statistics for its stripes.
+func checkConcatenate(t *testing.T, e *testenv.Engine) {
+	values := []string{"a", "b", "🥄"}
+	table, dir := formattest.Table(t, e, batchtest.Schema(t, "c:string"), subject.Stanza)
+	for i, value := range values {
+		schema, b := column(t, "string", value)
+		formattest.Save(t, filepath.Join(dir, fmt.Sprintf("part-m-%05d", i)), formattest.Write(t, Format{}, schema, format.Layout{}, b))
+	}
+	if strings.Contains(t.Name(), "hive3") {
+		e.Exec(t, "ALTER TABLE "+table+" SET TBLPROPERTIES ('EXTERNAL'='FALSE')")
+	} else {
+		e.Exec(t, "SET hive.concatenate.external.table=true")
+	}
+	e.Exec(t, "ALTER TABLE "+table+" CONCATENATE")
+	if got := slices.Sorted(slices.Values(slices.Concat(e.Query(t, "SELECT c FROM "+table)...))); !slices.Equal(got, values) {
+		t.Errorf("got %q, want %q", got, values)
+	}
+}
+
+func TestUnionsAndOldDatesWithHive(t *testing.T) {
 	e, s := testenv.Hive(t), subject
-	schema := batchtest.Schema(t, "id:int,u:uniontype<int,string>,tz:timestamp with local time zone")
-	s.Precision = 1000
+	schema := batchtest.Schema(t, "id:int,u:uniontype<int,string>")
 	b := s.Random(1, schema, 0.2, 200)
 	ours, dir := formattest.Table(t, e, schema, s.Stanza)
 	formattest.Save(t, filepath.Join(dir, "part"), formattest.Write(t, Format{}, schema, format.Layout{}, b...))

@@ -38,9 +38,9 @@ var filtered = []struct {
 		[...][]string{{"1", "5"}, {"-9223372036854775808"}, {"9223372036854775807", "9223372036854775806"}, {"7"}, {"7", null}, {"-3", "3"}, {"0"}, {"100"}},
 		[]string{"i = 7", "i < 0", "i > 100", "i IS NULL", "i IN (5, 100)", "i != 7"}},
 	{"s:string",
-		[...][]string{{"", "a"}, {"Ａ", "🥄"}, {"xＡ", "x🥄"}, {long + "a", long + "c"}, {long + "z", null}, {"é", "漢"}, {"zebra"}, {"🥄"}},
+		[...][]string{{"", "a"}, {"Ａ", "🥄"}, {"xＡ", "x🥄"}, {long + "a", long + "c"}, {long + "z", null}, {"é", "漢"}, {"zebra", "Ｚ"}, {"z🥄"}},
 		[]string{"s = ''", "s = 'Ａ'", "s = '🥄'", "s = 'x🥄'", "s = '" + long + "c'", "s > '" + long + "b'", "s < '" + long + "b'",
-			"s > 'Ａ'", "s < 'x🥄'", "s IS NULL", "s IN ('漢', 'zebra')"}},
+			"s > 'Ａ'", "s < '🥄'", "s < 'x🥄'", "s IS NULL", "s IN ('漢', 'zebra')"}},
 	{"m:decimal(15,2)",
 		[...][]string{{"-0.07"}, {"55.5", "4200"}, {"0"}, {"9999999999999.99"}, {"1.1", null}, {"-10", "-9.99"}, {"0.01"}, {"10"}},
 		[]string{"m = -0.07", "m < 0.01", "m > 4199.99", "m IN (10, 1.1)"}},
@@ -79,8 +79,11 @@ func filterTable(t *testing.T, e *testenv.Engine) (table string, tests []string)
 	}
 	schema := batchtest.Schema(t, columns)
 	table, dir := formattest.Table(t, e, schema, subject.Stanza)
-	data := formattest.Write(t, Format{}, schema, format.Layout{Properties: indexed}, batchtest.Build(t, schema, rows...))
-	formattest.Save(t, filepath.Join(dir, "part"), data)
+	// Only the first file has strings with no upper bound, so the second keeps the statistics of its stripes.
+	for i, part := range [][][]string{rows[:3*groupRows], rows[3*groupRows:]} {
+		data := formattest.Write(t, Format{}, schema, format.Layout{Properties: indexed}, batchtest.Build(t, schema, part...))
+		formattest.Save(t, filepath.Join(dir, fmt.Sprint("part", i)), data)
+	}
 	return table, tests
 }
 

@@ -133,21 +133,30 @@ func (s *statistics) appendDecimals(m message) message {
 // know no other fields, and take a missing minimum to mean that all is NULL. If
 // there is no upper bound it leaves the whole message out, which skips nothing.
 func (s *statistics) appendTexts(m message, level level) message {
-	lastRune := rune(lastPortableRune)
-	high, ok := upperBound(s.highText, lastRune)
-	if level == ofFile || level == ofStripe && !ok { // Hive cannot merge files whose stripes lack the message
-		lastRune = unicode.MaxRune
-		high, ok = upperBound(s.highText, lastRune)
-	}
+	low, high, ok := s.textBounds(level)
 	if !ok {
 		return m
 	}
 	return m.nest(statsString, func(m message) message {
 		if s.bounded {
-			m = m.bytes(statsMinimum, usablePrefix(s.lowText, lastRune)).bytes(statsMaximum, high)
+			m = m.bytes(statsMinimum, low).bytes(statsMaximum, high)
 		}
 		return m.sint(statsSum, int64(s.bytes))
 	})
+}
+
+// textBounds reports false if no string is past the maximum in every reader's
+// order, as when that starts with an emoji.
+func (s *statistics) textBounds(level level) (low, high []byte, ok bool) {
+	lastRune := rune(lastPortableRune)
+	if level == ofFile {
+		lastRune = unicode.MaxRune
+	}
+	high, ok = upperBound(s.highText, lastRune)
+	if first, _ := utf8.DecodeRune(s.highText); !ok && first > lastPortableRune && first < utf8.RuneError {
+		high, ok = utf8.AppendRune(nil, first+1), true // no value starts with a surrogate pair
+	}
+	return usablePrefix(s.lowText, lastRune), high, ok
 }
 
 // usablePrefix returns as much of text as is valid, short enough, and has no character past lastRune.

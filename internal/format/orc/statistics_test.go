@@ -12,6 +12,7 @@ import (
 	"unicode/utf8"
 
 	"ladle/internal/batch"
+	"ladle/internal/format"
 	"ladle/internal/format/formattest"
 )
 
@@ -62,7 +63,8 @@ func TestFileStatistics(t *testing.T) {
 		{"string", []string{"a" + strings.Repeat("é", 600)}, statsString, texts("a"+strings.Repeat("é", 511), "a"+strings.Repeat("é", 510)+"ê", 1201)},
 	} {
 		schema, b := column(t, test.columnType, test.cells...)
-		stats := fileStatistics(t, formattest.Write(t, Format{}, schema, properties("orc.compress", "NONE", "orc.stripe.row.count", "2"), b))
+		_, footer := tail(t, formattest.Write(t, Format{}, schema, properties("orc.compress", "NONE", "orc.stripe.row.count", "2"), b))
+		stats := fields(t, footer, footerStatistics)[1]
 		if got := fields(t, stats, test.field)[0]; !bytes.Equal(got, test.want) {
 			t.Errorf("%s %.40q:\n got %.80x\nwant %.80x", test.columnType, test.cells, got, test.want)
 		}
@@ -73,14 +75,27 @@ func TestFileStatistics(t *testing.T) {
 	}
 }
 
-// fileStatistics returns those of the first column of an uncompressed file.
-func fileStatistics(t *testing.T, data []byte) message {
+// tail takes apart the end of an uncompressed file.
+func tail(t *testing.T, data []byte) (metadata, footer message) {
 	end := len(data) - 1 - int(data[len(data)-1])
 	postscript, err := message(data[end : len(data)-1]).numbers()
 	if err != nil {
 		t.Fatal(err)
 	}
-	return fields(t, data[end-int(postscript[postscriptFooterLength]):end], footerStatistics)[1]
+	start := end - int(postscript[postscriptFooterLength])
+	return data[start-int(postscript[postscriptMetadataLength]) : start], data[start:end]
+}
+
+func TestStripeStatistics(t *testing.T) {
+	for last, want := range map[string]int{"z": 2, "Ｚ": 2, "z🥄": 2, "🥄": 0} {
+		schema, b := column(t, "string", "a", last)
+		layout := properties("orc.stripe.row.count", "1")
+		layout.Codec = format.Uncompressed
+		metadata, _ := tail(t, formattest.Write(t, Format{}, schema, layout, b))
+		if got := len(fields(t, metadata, 1)); got != want {
+			t.Errorf("with %q, %d stripes have statistics, want %d", last, got, want)
+		}
+	}
 }
 
 func TestNaNReachesTheSum(t *testing.T) {

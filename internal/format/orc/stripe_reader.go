@@ -53,6 +53,7 @@ type stripeReader struct {
 	names   []string
 	present *intReader // of the rows themselves; hardly ever there
 	columns []*columnReader
+	slots   int   // the vectors that a row has a place in
 	sizes   []int // of the next rows
 	room    int   // bytes that the batch may still take
 }
@@ -85,6 +86,7 @@ func (r *stripeReader) open(columns []int) error {
 	for _, c := range columns {
 		for id := firstIDs[c]; id < firstIDs[c+1]; id++ {
 			r.stored[id].wanted = true
+			r.slots++
 		}
 	}
 	extents, err := r.readFooter()
@@ -211,7 +213,7 @@ func (r *stripeReader) Read(b *batch.Batch) error {
 // nextBatchRows looks ahead at the lengths of values, to end the batch near batch.MaxBytes.
 func (r *stripeReader) nextBatchRows() int {
 	const slotSize = 8
-	fixed := slotSize * max(1, len(r.columns))
+	fixed := slotSize * max(1, r.slots)
 	sizes := sized(&r.sizes, int(min(r.rows, batch.MaxRows, int64(batch.MaxBytes/fixed+1))))
 	clear(sizes)
 	for _, c := range r.columns {

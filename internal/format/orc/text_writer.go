@@ -11,7 +11,9 @@ import (
 // the dictionary holds this much.
 const (
 	trialValues = 10000
-	trialBytes  = 1 << 20
+	trialBytes  = 4 << 20
+	// A trial that fails on fewer values says too little about the stripes to come.
+	minVerdictValues = 1000
 )
 
 type textMode int
@@ -19,7 +21,7 @@ type textMode int
 const (
 	onTrial textMode = iota
 	withDictionary
-	direct // for the rest of the file
+	direct
 )
 
 // A textWriter writes text and binary columns.
@@ -27,6 +29,7 @@ type textWriter struct {
 	ws        *workspace
 	threshold float64
 	mode      textMode
+	settled   bool // on direct, for the rest of the file
 	group     int
 
 	data    stream    // the values, or the dictionary's
@@ -36,7 +39,7 @@ type textWriter struct {
 	dictionary  dictionary
 	trial       []uint32 // the ids so far
 	trialGroups []int    // where in trial each row group starts
-	entries     int      // in the dictionary of the finished stripe
+	entries     int      // in the dictionary of the finished stripe, if it has one
 }
 
 func newTextWriter(ws *workspace, threshold float64) *textWriter {
@@ -45,7 +48,7 @@ func newTextWriter(ws *workspace, threshold float64) *textWriter {
 		lengths: intStream{stream: ws.newStream(lengthStream)}, ids: intStream{stream: ws.newStream(dataStream)},
 	}
 	if threshold == 0 {
-		w.mode = direct
+		w.mode, w.settled = direct, true
 	}
 	return w
 }
@@ -114,7 +117,7 @@ func (ws *workspace) pad(data []byte, offsets []int, length int) (padded []byte,
 func (w *textWriter) endTrial() {
 	w.mode = withDictionary
 	if float64(len(w.dictionary.entries)) > w.threshold*float64(len(w.trial)) {
-		w.mode = direct
+		w.mode, w.settled = direct, len(w.trial) >= minVerdictValues || len(w.dictionary.data) >= trialBytes
 	}
 	done := 0
 	for _, start := range w.trialGroups {
@@ -170,7 +173,11 @@ func (w *textWriter) finish(streams []*stream) []*stream {
 	if w.mode == onTrial {
 		w.endTrial()
 	}
-	if w.mode == direct {
+	mode := w.mode
+	if !w.settled {
+		w.mode = onTrial
+	}
+	if mode == direct {
 		w.data.kind = dataStream
 		return append(streams, &w.data, w.lengths.finish())
 	}
@@ -183,13 +190,13 @@ func (w *textWriter) finish(streams []*stream) []*stream {
 	}
 	w.data.kind = dictionaryStream
 	w.data.Append(w.dictionary.data)
-	w.mode, w.entries = onTrial, len(w.dictionary.entries)
+	w.entries = len(w.dictionary.entries)
 	w.dictionary.reset()
 	return append(streams, w.ids.finish(), w.lengths.finish(), &w.data)
 }
 
 func (w *textWriter) appendEncoding(m message) message {
-	if w.mode == direct {
+	if w.data.kind == dataStream {
 		return m.count(encodingKind, directV2)
 	}
 	return m.count(encodingKind, dictionaryV2).count(encodingDictionarySize, w.entries)

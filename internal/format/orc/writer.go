@@ -20,6 +20,8 @@ const (
 	writerVersion = 6
 
 	outputBufferSize = 64 << 10
+	// maxStripeStats keeps memory from growing with the file. It takes gigabytes of a very wide table to reach.
+	maxStripeStats = 8 << 20
 )
 
 type writer struct {
@@ -31,14 +33,15 @@ type writer struct {
 
 	*workspace
 	root    *columnWriter
-	row batch.Vector // the batch as a struct
+	row     batch.Vector    // the batch as a struct
 	columns []*columnWriter // by id
 
 	rows, rowsInStripe, rowsInGroup int
 
-	stripes     message       // the footer's entries
-	stripeStats message       // the file's metadata section
-	fileStats   []*statistics // by column id
+	stripes       message // the footer's entries
+	stripeStats   message // the file's metadata section
+	noStripeStats bool
+	fileStats     []*statistics // by column id
 }
 
 // NewWriter starts an ORC file. It writes nothing before the first stripe is full.
@@ -159,15 +162,10 @@ func (w *writer) flushStripe() error {
 		return m.count(stripeOffset, start).count(stripeIndexLength, indexLength).count(stripeDataLength, dataLength).
 			count(stripeFooterLength, footerLength).count(stripeRows, w.rowsInStripe)
 	})
-	const metadataStripes, stripeColumns = 1, 1
-	w.stripeStats = w.stripeStats.nest(metadataStripes, func(m message) message {
-		for id, c := range w.columns {
-			m = m.nest(stripeColumns, func(m message) message { return c.stripe.append(m, ofStripe) })
-			w.fileStats[id].merge(&c.stripe)
-			c.reset()
-		}
-		return m
-	})
+	w.recordStatistics()
+	for _, c := range w.columns {
+		c.reset()
+	}
 	w.rows, w.rowsInStripe = w.rows+w.rowsInStripe, 0
 	w.arena.Release()
 	if zone := w.zone; w.held() > w.stripeSize*3/4 { // the buffers kept for reuse would crowd out the rows
@@ -175,6 +173,25 @@ func (w *writer) flushStripe() error {
 		w.zone = zone
 	}
 	return w.out.Flush()
+}
+
+// recordStatistics keeps a stripe's for the end of the file. Hive fails to merge
+// a file where a stripe lacks a column's bounds, yet passes over one that has no
+// statistics for its stripes, so it is all or none. Row groups keep theirs.
+func (w *writer) recordStatistics() {
+	const metadataStripes, stripeColumns = 1, 1
+	w.stripeStats = w.stripeStats.nest(metadataStripes, func(m message) message {
+		for id, c := range w.columns {
+			m = m.nest(stripeColumns, func(m message) message { return c.stripe.append(m, ofStripe) })
+			w.fileStats[id].merge(&c.stripe)
+			_, _, bounded := c.stripe.textBounds(ofStripe)
+			w.noStripeStats = w.noStripeStats || !bounded
+		}
+		return m
+	})
+	if w.noStripeStats = w.noStripeStats || len(w.stripeStats) > maxStripeStats; w.noStripeStats {
+		w.stripeStats = nil
+	}
 }
 
 // writeStreams writes a stripe's indexes and then its data, and lists them in its footer.

@@ -153,6 +153,14 @@ func TestDictionaryChoice(t *testing.T) {
 	}
 }
 
+func TestSparseStripeDoesNotRuleOutDictionaries(t *testing.T) {
+	schema, b := column(t, "string", null, null, null, "a", null, null, "b", "b", "b")
+	got := encodings(t, roundTrip(t, schema, properties("orc.stripe.row.count", "3"), b))
+	if want := []uint64{dictionaryV2, directV2, dictionaryV2}; !slices.Equal(got, want) {
+		t.Errorf("got encodings %v, want %v", got, want)
+	}
+}
+
 func TestGrowingDictionaryEndsTheStripe(t *testing.T) {
 	cells := slices.Repeat([]string{"alike"}, 20000)
 	for i := range 20000 {

@@ -96,19 +96,13 @@ func (e *Encoder) appendPatched(dst []byte, values []int64, base, top int64, nar
 	const gapWidth = 8
 	patchCode := widthCode(bits.Len64(uint64(top-base)) - narrow)
 	patchWidth := widths[patchCode]
-	words, patches, previous := e.words[:len(values)], make([]uint64, 0, maxOutliers+2), 0
+	words := e.words[:len(values)]
 	for i, v := range values {
-		word := uint64(v - base)
-		words[i] = word & (1<<(narrow&63) - 1)
-		if high := word >> (narrow & 63); high != 0 {
-			for ; i-previous > maxGap; previous += maxGap {
-				patches = append(patches, maxGap<<patchWidth)
-			}
-			patches, previous = append(patches, uint64(i-previous)<<patchWidth|high), i
-		}
+		words[i] = uint64(v - base)
 	}
-	if len(patches) == 0 {
-		patches = append(patches, 0) // readers need one, and this changes nothing
+	patches := make([]uint64, 1, maxOutliers+2) // readers need one, and a zero changes nothing
+	if (top-base)>>narrow != 0 {
+		patches = cutPatches(patches[:0], words, narrow, patchWidth)
 	}
 	magnitude := uint64(max(base, -base))
 	baseSize := packedSize(1, bits.Len64(magnitude)+1)
@@ -119,4 +113,21 @@ func (e *Encoder) appendPatched(dst []byte, values []int64, base, top int64, nar
 	dst = append(dst, byte((baseSize-1)<<5|patchCode), byte((gapWidth-1)<<5|len(patches)))
 	dst = appendPacked(appendPacked(dst, []uint64{magnitude}, 8*baseSize), words, narrow)
 	return appendPacked(dst, patches, widths[widthCode(gapWidth+patchWidth)])
+}
+
+// cutPatches moves the bits past narrow from words to patches, each with its distance from the last.
+func cutPatches(patches, words []uint64, narrow, patchWidth int) []uint64 {
+	previous := 0
+	for i, word := range words {
+		high := word >> narrow
+		if high == 0 {
+			continue
+		}
+		for ; i-previous > maxGap; previous += maxGap {
+			patches = append(patches, maxGap<<patchWidth)
+		}
+		words[i] = word &^ (high << narrow)
+		patches, previous = append(patches, uint64(i-previous)<<patchWidth|high), i
+	}
+	return patches
 }
