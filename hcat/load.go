@@ -113,6 +113,9 @@ func (l *Load) Define(columns batch.Schema, zone string) (dataset.Destination, e
 	l.planned.Schema = nil
 	for _, c := range columns {
 		c.Name = strings.ToLower(c.Name)
+		if strings.ContainsAny(c.Name, ".:,") {
+			return l.planned, fmt.Errorf("Hive cannot query a column named %q, with a dot, colon or comma; rename it with --query", c.Name) //nolint:staticcheck // a name
+		}
 		if l.planned.Schema.Index(c.Name) >= 0 {
 			return l.planned, fmt.Errorf("two columns would be named %q in Hive, which ignores letter case; rename one with --query", c.Name)
 		}

@@ -193,13 +193,13 @@ func unknownWord(t *tool, word string, previous flag) error {
 		known = append(known, dashed(f.name))
 	}
 	var hint string
-	if strings.HasPrefix(word, "-") {
+	if strings.HasPrefix(word, "--") || strings.HasPrefix(word, "-") && previous.name != "password" {
 		hint = suggest.Hint("--"+bare, known)
 	}
 	switch {
 	case hint == "" && (previous.name == "password" || previous.name == "P"):
 		return fmt.Errorf("unexpected word after %s; quote a password that holds spaces, and note that -P takes no value", dashed(previous.name))
-	case hint == "" && strings.HasPrefix(strings.ToLower(name), "-p"):
+	case strings.HasPrefix(strings.ToLower(name), "-p") && suggest.Hint(bare, []string{"password", "password-file"}) == "":
 		return errors.New("there is no -p; -P asks for the password, and takes no value")
 	case strings.HasPrefix(word, "-") && strings.Contains(word, " "):
 		return fmt.Errorf("%s and its value came as one word; separate them (in an options file, put each on its own line)", name)

@@ -3,7 +3,9 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
+	"os"
 	"path"
 	"strings"
 	"testing"
@@ -22,24 +24,26 @@ func init() {
 
 // TestClusterScripts gives scripts three more commands:
 //
-//	hdfs           make HDFS the default file system, and set $DIR to the path of a fresh directory on it
+//	hdfs           make HDFS the default file system, become a user with a home there, and set $DIR to the path of a fresh directory on it
 //	hdfs-ls PATH   print the names in a directory, hidden ones too
 //	apache-sqoop   run Sqoop 1.4.7 itself
 func TestClusterScripts(t *testing.T) {
-	type nameNodeKey struct{}
+	type clientKey struct{}
 	commands := serverCommands()
 	commands["hdfs"] = func(ts *testscript.TestScript, _ bool, _ []string) {
 		dir := store.ParseLocation(testenv.HDFS(testOf(ts)))
-		state(ts)[nameNodeKey{}] = dir.Authority
 		ts.Setenv("DIR", dir.Path)
 		ts.Setenv("HADOOP_CONF_DIR", testenv.HadoopConfDir(testOf(ts)))
 		ts.Setenv("HADOOP_USER_NAME", path.Base(dir.Path))
+		client, err := hdfs.NewClient(hdfs.ClientOptions{Addresses: []string{dir.Authority}, User: os.Getenv("LADLE_TEST_HDFS_SUPERUSER")})
+		ts.Check(err)
+		ts.Defer(func() { client.Close() })
+		state(ts)[clientKey{}] = client
+		home := path.Join("/user", path.Base(dir.Path))
+		ts.Check(errors.Join(client.MkdirAll(home, 0o755), client.Chown(home, path.Base(home), "")))
 	}
 	commands["hdfs-ls"] = func(ts *testscript.TestScript, _ bool, args []string) {
-		client, err := hdfs.New(state(ts)[nameNodeKey{}].(string))
-		ts.Check(err)
-		defer client.Close()
-		entries, err := client.ReadDir(args[0])
+		entries, err := state(ts)[clientKey{}].(*hdfs.Client).ReadDir(args[0])
 		ts.Check(err)
 		var names []string
 		for _, e := range entries {

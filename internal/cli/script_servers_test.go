@@ -65,7 +65,7 @@ func serverCommands() scriptCommands {
 				rows = e.Query(testOf(ts), os.Expand(statement, ts.Getenv))
 			}
 			for _, row := range rows {
-				fmt.Fprintln(ts.Stdout(), strings.NewReplacer("\n", `\n`, "\r", `\r`, "\x01", `\001`).Replace(strings.Join(row, "|")))
+				fmt.Fprintln(ts.Stdout(), strings.NewReplacer(testenv.Null, "<NULL>", "\n", `\n`, "\r", `\r`, "\x01", `\001`).Replace(strings.Join(row, "|")))
 			}
 		},
 	}

@@ -1,0 +1,144 @@
+package hcat_test
+
+import (
+	"context"
+	"errors"
+	"io"
+	"maps"
+	"os"
+	"path/filepath"
+	"reflect"
+	"strings"
+	"testing"
+
+	"ladle/ddl"
+	"ladle/hcat"
+	"ladle/internal/batch/batchtest"
+	"ladle/internal/format"
+	"ladle/internal/hadoopconf"
+	"ladle/internal/store/stores"
+	"ladle/metastore"
+)
+
+var name = metastore.TableName{Database: "default", Table: "t"}
+
+func newWarehouse(t *testing.T) (w hcat.Warehouse, tableDir string) {
+	dir := t.TempDir()
+	conf, err := hadoopconf.Load(hadoopconf.Options{Getenv: func(string) string { return "" }, Etc: dir})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if w.Catalog, err = metastore.OpenEmbedded(t.Context(), dir); err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { w.Catalog.Close() })
+	w.Stores = stores.New(conf)
+	return w, filepath.Join(dir, "warehouse", "t")
+}
+
+// stage plans a load of one text row, and returns the step that commits it.
+func stage(t *testing.T, w hcat.Warehouse, creation hcat.Creation, columns, row string) (commit func() error) {
+	t.Helper()
+	ctx := t.Context()
+	load := w.NewLoad(hcat.LoadOptions{Table: name, Creation: creation, Stanza: ddl.Stanza{Storage: ddl.StoredAs(format.Text)}})
+	recoverErr := load.Recover(ctx)
+	_, _, inspectErr := load.Inspect(ctx)
+	_, defineErr := load.Define(batchtest.Schema(t, columns), "")
+	run, err := load.Begin(ctx)
+	if err := errors.Join(recoverErr, inspectErr, defineErr, err); err != nil {
+		t.Fatal(err)
+	}
+	file, err := run.CreatePart(ctx, "")
+	if err != nil {
+		t.Fatal(err)
+	}
+	if _, err := io.WriteString(file, row+"\n"); errors.Join(err, file.Close()) != nil {
+		t.Fatal(err)
+	}
+	return func() error {
+		defer run.Close(ctx)
+		return load.Commit(ctx, run, 1)
+	}
+}
+
+// dyingCatalog is out of reach for good once it has dropped a table.
+type dyingCatalog struct {
+	metastore.Catalog
+	dead bool
+}
+
+func (c *dyingCatalog) DropTable(ctx context.Context, name metastore.TableName) error {
+	c.dead = true
+	return c.Catalog.DropTable(ctx, name)
+}
+
+func (c *dyingCatalog) CreateTable(context.Context, *metastore.Table) error { return io.EOF }
+
+func (c *dyingCatalog) Table(ctx context.Context, name metastore.TableName) (*metastore.Table, error) {
+	if c.dead {
+		return nil, io.EOF
+	}
+	return c.Catalog.Table(ctx, name)
+}
+
+func TestTheNextRunBringsBackATableThatWasDroppedButNotCreated(t *testing.T) {
+	w, dir := newWarehouse(t)
+	if err := stage(t, w, hcat.MustCreate, "old:int", "1")(); err != nil {
+		t.Fatal(err)
+	}
+	before, _ := w.Table(t.Context(), name)
+	dying := hcat.Warehouse{Catalog: &dyingCatalog{Catalog: w.Catalog}, Stores: w.Stores}
+	if err := stage(t, dying, hcat.Recreate, "new:string", "x")(); err == nil || !strings.Contains(err.Error(), "the next run") {
+		t.Fatalf("the commit says %v", err)
+	}
+
+	if err := w.NewLoad(hcat.LoadOptions{Table: name}).Recover(t.Context()); err != nil {
+		t.Fatal(err)
+	}
+	after, err := w.Table(t.Context(), name)
+	entries, _ := os.ReadDir(dir)
+	content, _ := os.ReadFile(filepath.Join(dir, "part-m-00000"))
+	if err != nil || !reflect.DeepEqual(after, before) || len(entries) != 1 || string(content) != "1\n" {
+		t.Errorf("the table is %+v (%v), with %v holding %q", after, err, entries, content)
+	}
+}
+
+func TestTwoLoadsThatBothFoundNoTable(t *testing.T) {
+	w, _ := newWarehouse(t)
+	first, second := stage(t, w, hcat.CreateIfMissing, "a:int", "1"), stage(t, w, hcat.CreateIfMissing, "a:int", "2")
+	exclusive, different := stage(t, w, hcat.MustCreate, "a:int", "3"), stage(t, w, hcat.CreateIfMissing, "b:string", "x")
+	if err := errors.Join(first(), second()); err != nil {
+		t.Fatal(err)
+	}
+	if err := exclusive(); !errors.Is(err, metastore.ErrExists) {
+		t.Errorf("a load that must create the table says %v", err)
+	}
+	if err := different(); err == nil {
+		t.Error("a load of other columns was let in")
+	}
+	if table, _ := w.Table(t.Context(), name); table.Parameters["numRows"] != "2" || table.Parameters["numFiles"] != "2" {
+		t.Errorf("the statistics are %v", table.Parameters)
+	}
+}
+
+func TestTablesThatAreNotPlainFiles(t *testing.T) {
+	for want, parameters := range map[string]map[string]string{
+		"an Iceberg table":   {"table_type": "iceberg"},
+		"a Delta Lake table": {"spark.sql.sources.provider": "DELTA"},
+		"stored by hbase":    {"storage_handler": "hbase"},
+		"newer Ladle":        {"ladle.version": "2"},
+	} {
+		w, _ := newWarehouse(t)
+		err := errors.Join(stage(t, w, hcat.MustCreate, "a:int", "1")(),
+			w.Catalog.AlterParameters(t.Context(), name, func(p map[string]string) { maps.Copy(p, parameters) }))
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, creation := range []hcat.Creation{hcat.MustExist, hcat.Recreate} {
+			_, _, err := w.NewLoad(hcat.LoadOptions{Table: name, Creation: creation}).Inspect(t.Context())
+			if err == nil || !strings.Contains(err.Error(), want) {
+				t.Errorf("%v gives %v", parameters, err)
+			}
+		}
+	}
+}
