@@ -150,7 +150,6 @@ func checkReadsBack(t *testing.T, d flags, width int, values ...string) (refused
 		if err != nil {
 			return nil // the flags themselves were refused
 		}
-		layout.Delimiters.SkipLines = new(0)
 		got, err := texttest.Read(text.Format{}, data, schema, text.Obey(layout, []string{marker}))
 		if err != nil || !slices.EqualFunc(got, rows, slices.Equal) {
 			t.Fatalf("under %+v, %q was read as\n%q, %v, want\n%q", d, data, got, err, rows)
@@ -174,6 +173,12 @@ func TestWhateverIsWrittenReadsBack(t *testing.T) {
 		if escapes := d.Escape == `\` && d.NullString == nil; (noFlags || escapes) && len(refused) > 0 {
 			t.Fatalf("%+v refused %q", d, refused)
 		}
+	}
+}
+
+func TestFirstRowThatSpellsTheColumnNamesReadsBack(t *testing.T) {
+	for _, d := range everyCombination() {
+		checkReadsBack(t, d, 1, "", "X1", "b")
 	}
 }
 

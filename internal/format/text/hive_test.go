@@ -35,8 +35,13 @@ func TestHive(t *testing.T) {
 	testenv.EachHive(t, func(t *testing.T, e *testenv.Engine) {
 		formattest.RunWith(t, e, withBinary)
 		formattest.RunWith(t, e, flat)
+		texttest.EveryString(t, e, flat)
 		texttest.UnionsAndInstants(t, e, withBinary)
 	})
+}
+
+func TestHivesCodecs(t *testing.T) {
+	texttest.ReadCompressed(t, testenv.Hive(t), tables, "BLOCK", texttest.Codecs[1:6]...)
 }
 
 func TestHiveFollowsTheProperties(t *testing.T) {

@@ -16,8 +16,10 @@ import (
 
 func TestSpark(t *testing.T) { formattest.RunWith(t, texttest.Spark(t), texttest.WithoutZstd(tables)) }
 
+func TestSparkShowsEveryString(t *testing.T) { texttest.EveryString(t, texttest.Spark(t), tables) }
+
 func TestSparksCodecs(t *testing.T) {
-	texttest.ReadCompressed(t, texttest.Spark(t), tables, "BLOCK", texttest.Codecs[1:6]...)
+	texttest.ReadCompressed(t, texttest.Spark(t), tables, "BLOCK", format.Snappy, format.LZ4, format.Bzip2)
 }
 
 func TestArrowReadsAndWritesZstd(t *testing.T) {

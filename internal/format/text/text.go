@@ -3,6 +3,7 @@
 package text
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -24,9 +25,12 @@ func (Format) Extension(layout format.Layout) string { return codec.Extension(la
 // Obey applies the markers among the names in a directory to the layout that it
 // is read with. It serves SequenceFiles too.
 func Obey(layout format.Layout, namesInDirectory []string) format.Layout {
+	if layout.SerDe != "" || !slices.ContainsFunc(namesInDirectory, isMarker) {
+		return layout
+	}
 	d := &layout.Delimiters
+	d.SkipLines = cmp.Or(d.SkipLines, new(0))
 	switch {
-	case layout.SerDe != "":
 	case slices.Contains(namesInDirectory, textrow.QuotedMarker):
 		d.QuotedNotNull, d.QuoteAll = true, false
 		if d.Quote == "" {
@@ -38,11 +42,15 @@ func Obey(layout format.Layout, namesInDirectory []string) format.Layout {
 	return layout
 }
 
+func isMarker(name string) bool {
+	return name == textrow.QuotedMarker || name == textrow.LiteralMarker || name == textrow.NoHeaderMarker
+}
+
 // CheckMarkers refuses a directory that Obey cannot make sense of: one with a
 // marker of a later version, or with markers that contradict each other.
 func CheckMarkers(namesInDirectory []string) error {
 	for _, name := range namesInDirectory {
-		if strings.HasPrefix(name, textrow.MarkerPrefix) && name != textrow.QuotedMarker && name != textrow.LiteralMarker {
+		if strings.HasPrefix(name, textrow.MarkerPrefix) && !isMarker(name) {
 			return fmt.Errorf("the marker %s was left by a later version of Ladle: read the directory with that version", name)
 		}
 	}

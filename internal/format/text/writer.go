@@ -2,6 +2,7 @@ package text
 
 import (
 	"bytes"
+	"cmp"
 	"io"
 	"strings"
 
@@ -17,6 +18,8 @@ type writer struct {
 	out            codec.Writer
 	header, footer []byte
 	started        bool
+	checkFirst     func(text []byte, err error) error // how a reader will judge the first row that is not blank
+	marker         string
 }
 
 // NewWriter starts a file, with the header and footer lines that a table will skip.
@@ -29,11 +32,12 @@ func (Format) NewWriter(out io.Writer, schema batch.Schema, layout format.Layout
 	if w.Encoder, err = dialect.Encoder(schema); err != nil {
 		return nil, err
 	}
+	syntax, err := dialect.Syntax(schema)
+	if err != nil {
+		return nil, err
+	}
+	w.checkFirst = syntax.First
 	if layout.SerDe != "" {
-		syntax, err := dialect.Syntax(schema)
-		if err != nil {
-			return nil, err
-		}
 		names := strings.NewReplacer("\r", " ", "\n", " ").Replace(strings.Join(schema.Names(), w.Separator()))
 		w.header, w.footer = bytes.Repeat([]byte(names+"\n"), syntax.Header), bytes.Repeat([]byte(names+"\n"), syntax.Footer)
 	}
@@ -48,8 +52,18 @@ func (w *writer) Write(b *batch.Batch) error {
 	if err != nil || b.Rows == 0 {
 		return err
 	}
+	for i := 0; i < b.Rows && w.checkFirst != nil; i++ {
+		if first := bytes.TrimSuffix(rows.At(i), w.End()); len(first) > 0 {
+			if w.checkFirst(first, nil) != nil {
+				w.marker = textrow.NoHeaderMarker
+			}
+			w.checkFirst = nil
+		}
+	}
 	return w.write(rows.Data)
 }
+
+func (w *writer) Marker() string { return cmp.Or(w.Encoder.Marker(), w.marker) }
 
 func (w *writer) write(text []byte) error {
 	if !w.started {

@@ -56,6 +56,9 @@ func (e *Encoder) Marker() string { return e.marker }
 // Separator is what stands between the fields of a row.
 func (e *Encoder) Separator() string { return string(e.separator) }
 
+// End is what Rows puts after each row.
+func (e *Encoder) End() []byte { return e.end }
+
 // Fields returns the text of each column.
 func (e *Encoder) Fields(b *batch.Batch) ([]Cells, error) {
 	e.fields = e.fields[:0]

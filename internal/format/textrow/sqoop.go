@@ -22,6 +22,8 @@ const (
 	QuotedMarker = MarkerPrefix + "v1-quoted"
 	// LiteralMarker says that quotes are part of the values.
 	LiteralMarker = MarkerPrefix + "v1-literal"
+	// NoHeaderMarker says that a first line which spells the column names is a row. The others say so too.
+	NoHeaderMarker = MarkerPrefix + "v1-no-header"
 )
 
 // None is the Quote or Escape that turns it off.

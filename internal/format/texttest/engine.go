@@ -100,3 +100,17 @@ func UnionsAndInstants(t *testing.T, e *testenv.Engine, s formattest.Subject) {
 	e.Exec(t, "INSERT INTO "+theirs+" SELECT * FROM "+ours)
 	formattest.Equal(t, readFile(t, s, schema, formattest.DataFiles(t, dir)[0]), formattest.Cells(b))
 }
+
+// EveryString checks what e shows for each character that could mean something, alone and after a backslash.
+func EveryString(t *testing.T, e *testenv.Engine, s formattest.Subject) {
+	schema, characters := batchtest.Schema(t, "first:string,last:string"), []rune("\uFEFF\u2028\uFFFD🥄")
+	for c := range rune(0x100) {
+		characters = append(characters, c)
+	}
+	want := [][]string{{"\uFEFF", ""}, {"", batchtest.Null}, {"null", "NULL"}}
+	for _, c := range characters {
+		want = append(want, []string{string(c), `\` + string(c)}, []string{`\` + string(c), string(c)})
+	}
+	data := formattest.Write(t, s.Format, schema, s.Layouts[0], batchtest.Build(t, schema, want...))
+	formattest.Equal(t, Shown(t, e, schema, s.Stanza, data), want)
+}
