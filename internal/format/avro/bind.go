@@ -1,6 +1,7 @@
 package avro
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -95,7 +96,7 @@ func bind(n *node, t batch.Type) (e encoder, err error) {
 	e = unwrap(n)
 	n = e.node
 	if e.kind != null && !holds(n, t) {
-		return e, fmt.Errorf("the Avro schema makes it %s, which cannot take %s as it is", asMeant.typeOf(n), t)
+		return e, fmt.Errorf("the Avro schema makes it %s, which cannot take %s as it is (change the schema, or load into a new directory)", describe(n), t)
 	}
 	switch e.kind {
 	case long:
@@ -120,6 +121,13 @@ func bind(n *node, t batch.Type) (e encoder, err error) {
 		}
 	}
 	return e, err
+}
+
+func describe(n *node) string {
+	if n.logical == "decimal" {
+		return fmt.Sprintf("decimal(%d,%d)", n.precision, n.scale)
+	}
+	return cmp.Or(n.logical, n.kind.String())
 }
 
 func (e *encoder) addChild(n *node, parent batch.Type, source int) error {

@@ -15,13 +15,16 @@ import (
 
 func TestHive(t *testing.T) {
 	testenv.EachHive(t, func(t *testing.T, hive *testenv.Engine) {
-		s := table
-		if strings.HasSuffix(t.Name(), "hive3") { // its Avro 1.8 has no zstandard
-			s.Layouts = s.Layouts[:len(s.Layouts)-1]
+		s, nested := table, mapColumns
+		if strings.HasSuffix(t.Name(), "hive3") {
+			// It has no zstandard, cannot write a union, and finds no array or struct to be NULL even in its own files.
+			s.Layouts, s.Lacks = s.Layouts[:len(s.Layouts)-1], append([]batch.Kind{batch.Array, batch.Struct}, s.Lacks...)
+		} else {
+			nested += ",u:uniontype<int,string>"
 		}
 		formattest.RunWith(t, hive, s)
 		t.Run("old times", func(t *testing.T) { testOldTimes(t, hive) })
-		t.Run("maps and unions", func(t *testing.T) { testNested(t, hive) })
+		t.Run("nested", func(t *testing.T) { testNested(t, hive, batchtest.Schema(t, nested)) })
 		t.Run("literal", func(t *testing.T) { testLiteral(t, hive) })
 	})
 }
@@ -40,8 +43,7 @@ func testOldTimes(t *testing.T, hive *testenv.Engine) {
 	formattest.Equal(t, readDirectory(t, dir), rows)
 }
 
-func testNested(t *testing.T, hive *testenv.Engine) {
-	schema := batchtest.Schema(t, mapColumns+",u:uniontype<int,string>")
+func testNested(t *testing.T, hive *testenv.Engine, schema batch.Schema) {
 	b := batch.New(schema)
 	for random := table.Random(1, schema, 0.2, 300)[0]; random.Rows > 0; {
 		random.Rows--

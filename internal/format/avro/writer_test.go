@@ -177,7 +177,7 @@ func TestEveryLength(t *testing.T) {
 	formattest.Equal(t, formattest.Read(t, Format{}, data, nil, format.Layout{}), formattest.Cells(b, b, b))
 }
 
-const mapColumns = "id:bigint,m:map<string,bigint>,deep:map<string,array<struct<t:timestamp,s:struct<b:boolean>>>>,last:struct<x:int>"
+const mapColumns = "id:bigint,m:map<string,bigint>,deep:map<string,array<struct<t:timestamp,s:struct<b:boolean>>>>,last:struct<x:int,a:array<int>>"
 
 func TestMaps(t *testing.T) {
 	schema := batchtest.Schema(t, mapColumns)

@@ -140,7 +140,7 @@ func expand(codec format.Codec, dst, src []byte, limit int) ([]byte, error) {
 // expandInPlace serves the codecs that need all their room beforehand.
 func expandInPlace(codec format.Codec, dst, src []byte, limit int) ([]byte, error) {
 	if codec == format.LZ4 {
-		dst = slices.Grow(dst, limit)
+		dst = slices.Grow(dst, limit+1) // the library crashes on a nil buffer
 		n, err := lz4.UncompressBlock(src, dst[len(dst):len(dst)+limit])
 		return dst[:len(dst)+n], err
 	}

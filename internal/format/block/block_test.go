@@ -20,11 +20,10 @@ func TestRoundTripAndLimit(t *testing.T) {
 			if err != nil || !bytes.Equal(got, append([]byte("kept"), text...)) {
 				t.Errorf("%s: %d bytes came back as %d: %v", codec, len(text), len(got)-4, err)
 			}
-			if len(text) == 0 {
-				continue
-			}
-			if _, err := Expand(codec, nil, packed, len(text)-1); err == nil || errors.Is(err, io.EOF) {
-				t.Errorf("%s: past the limit, got %v", codec, err)
+			for _, limit := range []int{0, len(text) - 1} {
+				if _, err := Expand(codec, nil, packed, max(limit, 0)); len(text) > 0 && (err == nil || errors.Is(err, io.EOF)) {
+					t.Errorf("%s: past a limit of %d, got %v", codec, limit, err)
+				}
 			}
 		}
 	}

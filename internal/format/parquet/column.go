@@ -146,7 +146,7 @@ func (c *column) endPage(p *pager) error {
 	p.addLevels(c.defs, c.def)
 	switch {
 	case len(c.ids) > 0:
-		header.Encoding = pq.PlainDictionary
+		header.Encoding = plainDictionary
 		p.addIDs(c.ids, c.idWidth())
 		c.chunk.numbered++
 	case c.physical == pq.Boolean:
@@ -222,10 +222,10 @@ func (c *column) describe(codec pq.CompressionCodec, offset int64) pq.ColumnMeta
 	// Readers filter by the dictionary alone when these show no plain page.
 	if k.numbered > 0 {
 		m.DictionaryPageOffset = offset
-		m.Encoding = append(m.Encoding, pq.PlainDictionary)
+		m.Encoding = append(m.Encoding, plainDictionary)
 		m.EncodingStats = append(m.EncodingStats,
-			pq.PageEncodingStats{PageType: pq.DictionaryPage, Encoding: pq.PlainDictionary, Count: 1},
-			pq.PageEncodingStats{PageType: pq.DataPage, Encoding: pq.PlainDictionary, Count: k.numbered})
+			pq.PageEncodingStats{PageType: pq.DictionaryPage, Encoding: plainDictionary, Count: 1},
+			pq.PageEncodingStats{PageType: pq.DataPage, Encoding: plainDictionary, Count: k.numbered})
 	}
 	if k.unnumbered > 0 {
 		m.Encoding = append(m.Encoding, pq.Plain)

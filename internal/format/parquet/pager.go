@@ -70,7 +70,7 @@ func (p *pager) endDataPage(to *pages, header pq.DataPageHeader) error {
 }
 
 func (p *pager) endDictionaryPage(to *pages, entries int) error {
-	header := pq.DictionaryPageHeader{NumValues: int32(entries), Encoding: pq.PlainDictionary}
+	header := pq.DictionaryPageHeader{NumValues: int32(entries), Encoding: plainDictionary}
 	p.header = pq.PageHeader{Type: pq.DictionaryPage, DictionaryPageHeader: thrift.New(header)}
 	return p.end(to)
 }

@@ -231,7 +231,7 @@ func (r *pageReader) openValues(src []byte, encoding pq.Encoding) error {
 		p.numbered, p.ids = booleans, newRuns(src, 1)
 	case encoding == pq.Plain:
 		p.plain, p.widest = src, r.widest(src)
-	case encoding == pq.PlainDictionary || encoding == pq.RLEDictionary:
+	case encoding == plainDictionary || encoding == pq.RLEDictionary:
 		if r.dictionary == nil || src[0] > 32 {
 			return damaged("a page does not match its dictionary")
 		}

@@ -23,11 +23,13 @@ func (Format) Extension(format.Layout) string { return ".parquet" }
 const (
 	magic = "PAR1"
 
-	// defaultGroupSize is a quarter of Hive's, because a row group is built in memory.
-	defaultGroupSize = 32 << 20
+	// defaultGroupSize is far below Hive's, because a row group is built in memory and the collector doubles that.
+	defaultGroupSize = 20 << 20
 	defaultPageSize  = 1 << 20
 	// maxPageSize is the largest page that is written or read, and so the largest value.
 	maxPageSize = 1<<30 + 1<<20
+
+	plainDictionary = pq.PlainDictionary //nolint:staticcheck // deprecated, but the only name that old readers know
 )
 
 // codecs names the compression of pages. LZ4 is a codec of its own, with Hadoop's framing.

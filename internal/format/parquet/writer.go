@@ -16,7 +16,7 @@ import (
 const (
 	// workingMemory is what the columns of a writer may hold between them in open
 	// pages and dictionaries. A third goes to pages, whose buffers are seldom full.
-	workingMemory = 12 << 20
+	workingMemory = 8 << 20
 	minPageSize   = 1 << 10
 
 	// createdBy must parse as "name version number", or parquet-java ignores the statistics of strings.

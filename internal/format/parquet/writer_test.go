@@ -96,11 +96,11 @@ func TestDictionaryIsKeptOnlyWhileItPays(t *testing.T) {
 		cells  []string
 		want   []pq.Encoding
 	}{
-		"repeats":     {table(""), numbered(50_000, few), []pq.Encoding{pq.RLE, pq.PlainDictionary}},
+		"repeats":     {table(""), numbered(50_000, few), []pq.Encoding{pq.RLE, plainDictionary}},
 		"turned off":  {table("", "parquet.enable.dictionary", "FALSE"), numbered(100, few), []pq.Encoding{pq.RLE, pq.Plain}},
 		"unique":      {table(""), numbered(30_000, unique), []pq.Encoding{pq.RLE, pq.Plain}},
-		"outgrown":    {table(""), append(numbered(30_000, few), numbered(40_000, unique)...), []pq.Encoding{pq.RLE, pq.PlainDictionary, pq.Plain}},
-		"nulls first": {table(""), append(slices.Repeat([]string{null}, 25_000), numbered(99, few)...), []pq.Encoding{pq.RLE, pq.PlainDictionary, pq.Plain}},
+		"outgrown":    {table(""), append(numbered(30_000, few), numbered(40_000, unique)...), []pq.Encoding{pq.RLE, plainDictionary, pq.Plain}},
+		"nulls first": {table(""), append(slices.Repeat([]string{null}, 25_000), numbered(99, few)...), []pq.Encoding{pq.RLE, plainDictionary, pq.Plain}},
 	} {
 		if got := firstChunk(footerOf(t, c.layout, "string", c.cells...)).Encoding; !slices.Equal(got, c.want) {
 			t.Errorf("%s: got %v, want %v", name, got, c.want)
