@@ -82,8 +82,11 @@ func (l *Load) Inspect(ctx context.Context) (d dataset.Dataset, fixed bool, err 
 	if d, err = l.warehouse.Dataset(ctx, l.table()); err != nil {
 		return d, false, err
 	}
-	if err := checkWritable(l.table()); err != nil {
-		return d, false, fmt.Errorf("table %s: %w", l.options.Table, err)
+	// A table to be replaced counts too, since a failed commit would have to put it back.
+	for _, t := range []*metastore.Table{l.found, l.created} {
+		if err := checkWritable(t); err != nil {
+			return d, false, fmt.Errorf("table %s: %w", l.options.Table, err)
+		}
 	}
 	l.planned = dataset.Destination{Dataset: d, Table: l.options.Table.String()}
 	if l.planned.Mode, err = l.mode(d.Location); err != nil {

@@ -46,6 +46,7 @@ func specialKind(t *metastore.Table) string {
 // checkWritable refuses a table whose readers expect the rows in certain files.
 func checkWritable(t *metastore.Table) error {
 	switch {
+	case t == nil:
 	case t.Storage.Buckets > 0 || t.Parameters["spark.sql.sources.schema.numBuckets"] != "":
 		return errors.New("it is bucketed, which Ladle cannot write; use a table without CLUSTERED BY")
 	case t.Storage.Skewed:

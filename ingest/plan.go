@@ -46,5 +46,10 @@ func (p *Plan) projection() (*typemap.Projection, error) {
 	if c.ZoneNamed {
 		rules.MillisZone = zone
 	}
+	for i, column := range p.Relation.Columns {
+		if column.Type.IsClock() {
+			rules.Clocks = append(rules.Clocks, i)
+		}
+	}
 	return typemap.NewProjection(p.Read, p.Destination.Schema, p.Sources, rules)
 }

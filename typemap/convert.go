@@ -18,6 +18,9 @@ type Rules struct {
 	ZoneNamed bool
 	// MillisZone places a wall clock that goes into a bigint, as Sqoop's milliseconds.
 	MillisZone *time.Location
+	// Clocks lists the source columns of a Projection whose text is a time of day.
+	Clocks []int
+	clock  bool // the column at hand is one of them
 	// DelimsReplacement, if set, stands for each \n, \r and \001 in text.
 	DelimsReplacement *string
 	// BinaryIsText takes bytes as UTF-8, as in old Parquet files, rather than spelling them in hex.
@@ -125,6 +128,8 @@ func (r Rules) value(from, to batch.Type) (cell, error) {
 		convert = copyCell
 	case to.Kind.IsNested() && from.Kind == to.Kind:
 		return r.nested(from, to)
+	case r.clock && to.Kind == batch.BigInt:
+		convert = via(clockToTimestamp(), timestampType, r.temporal(timestampType, to))
 	case isTemporal(from.Kind) || isTemporal(to.Kind):
 		convert = r.temporal(from, to)
 	case isNumeric(to.Kind) && (isNumeric(from.Kind) || from.Kind.IsText()):
@@ -217,10 +222,11 @@ func (r Rules) nested(from, to batch.Type) (cell, error) {
 	}
 	return func(dst, src *batch.Vector, i int) error {
 		first, end := i, i+1
-		if to.Kind == batch.Array || to.Kind == batch.Map {
+		switch to.Kind {
+		case batch.Array, batch.Map:
 			first, end = src.Offsets[i], src.Offsets[i+1]
 			defer dst.EndList()
-		} else if to.Kind == batch.Union {
+		case batch.Union:
 			dst.Ints = append(dst.Ints, src.Ints[i])
 		}
 		for p, convert := range parts {

@@ -3,6 +3,7 @@ package typemap
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"ladle/internal/batch"
 )
@@ -22,6 +23,7 @@ func NewProjection(from, to batch.Schema, sources []int, rules Rules) (*Projecti
 			continue
 		}
 		var err error
+		rules.clock = slices.Contains(rules.Clocks, source)
 		if p.converters[c], err = NewConverter(from[source].Type, to[c].Type, rules); err != nil {
 			return nil, fmt.Errorf("column %q: %w", from[source].Name, err)
 		}

@@ -2,7 +2,11 @@
 // overrides and the checked conversions between types. It is pure functions.
 package typemap
 
-import "ladle/internal/batch"
+import (
+	"regexp"
+
+	"ladle/internal/batch"
+)
 
 // A Class groups the SQL types that map to Hive alike, whatever their database.
 type Class uint8
@@ -39,6 +43,11 @@ type SQLType struct {
 func (t SQLType) Unbounded() bool {
 	return t.Class == Decimal && t.Precision == 0 || t.Class == Array && t.Element.Unbounded()
 }
+
+var clockName = regexp.MustCompile(`(?i)^time(tz)?\b`)
+
+// IsClock reports whether t is a time of day. Hive has no such type, so it is text, but Sqoop took it for a time.
+func (t SQLType) IsClock() bool { return t.Class == Other && clockName.MatchString(t.Name) }
 
 // Bounded returns an Unbounded type narrowed to values with at most the given
 // numbers of digits before and after the point.

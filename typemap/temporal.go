@@ -54,6 +54,18 @@ func NeedsZone(from, to batch.Type) bool {
 	return (from.Kind == batch.Instant) != (to.Kind == batch.Instant) && to.Kind != batch.BigInt
 }
 
+// clockToTimestamp puts a time of day on 1970-01-01, as java.sql.Time does.
+func clockToTimestamp() cell {
+	const day = "1970-01-01 "
+	text := []byte(day)
+	return func(dst, src *batch.Vector, i int) error {
+		if text = append(text[:len(day)], src.Bytes(i)...); !dst.AppendParsed(text) {
+			return unfitRow(dst, src, i)
+		}
+		return nil
+	}
+}
+
 func timestampToDate(dst, src *batch.Vector, i int) error {
 	day, second := src.Times[i].Split()
 	if second != 0 || src.Times[i].Nanos != 0 {

@@ -143,6 +143,17 @@ func TestDelimitersAreReplaced(t *testing.T) {
 	checkConversions(t, typemap.Rules{DelimsReplacement: new("$_")}, [][4]string{{"string", "a\r\nb\x01\t", "string", "a$_$_b$_\t"}})
 }
 
+func TestATimeOfDayBecomesSqoopsMilliseconds(t *testing.T) {
+	from := batchtest.Schema(t, "clock:string,other:string")
+	p, _ := typemap.NewProjection(from, batchtest.Schema(t, "a:bigint,b:bigint"), []int{0, 1}, typemap.Rules{MillisZone: time.UTC, Clocks: []int{0}})
+	if got, err := p.Apply(batchtest.Build(t, from, []string{"00:01:02.5", "7"})); err != nil || fmt.Sprint(batchtest.Cells(got)) != "[[62500 7]]" {
+		t.Errorf("got %v, %v", got, err)
+	}
+	if _, err := p.Apply(batchtest.Build(t, from, []string{"00:01:02", "00:01:02"})); err == nil {
+		t.Error("plain text was taken for a time")
+	}
+}
+
 func TestWideningNestedValuesAndBackChangesNothing(t *testing.T) {
 	narrow := batchtest.Schema(t, "a:array<int>,m:map<string,struct<x:decimal(5,2),y:date>>,u:uniontype<tinyint,float>")
 	wide := batchtest.Schema(t, "added:int,a:array<string>,m:map<string,struct<y:timestamp,z:int,X:decimal(20,9)>>,u:uniontype<bigint,double>")

@@ -32,7 +32,7 @@ func runScripts(t *testing.T, folder string, more scriptCommands) {
 	commands := scriptCommands{"sqlite": runSQLite, "tree": printTree}
 	maps.Copy(commands, more)
 	testscript.Run(t, testscript.Params{
-		UpdateScripts: os.Getenv("UPD") != "", Dir: filepath.Join("..", "..", "testdata", folder), Cmds: commands, RequireExplicitExec: true,
+		UpdateScripts: *update, Dir: filepath.Join("..", "..", "testdata", folder), Cmds: commands, RequireExplicitExec: true,
 		Setup: func(env *testscript.Env) error {
 			env.Values[stateKey{}] = map[any]any{testKey{}: env.T()}
 			env.Setenv("HOME", filepath.Join(env.WorkDir, "home"))

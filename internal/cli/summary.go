@@ -79,6 +79,11 @@ func (c *command) printNotes(job *ingest.Job) {
 	if job.WhyFewer != "" {
 		c.note(fmt.Sprintf("Only %s: %s.", plural(int64(job.Workers), "reader"), job.WhyFewer))
 	}
+	for _, plan := range job.Plans {
+		if len(plan.Chunks) == 1 && plan.Chunks[0].Uncut != "" {
+			c.note(fmt.Sprintf("One reader for %s: %s.", plan.Source(), plan.Chunks[0].Uncut))
+		}
+	}
 	c.noteEmbedded()
 }
 

@@ -15,7 +15,7 @@ func Hint(name string, candidates []string) string {
 	if len(typed) > longestName {
 		return ""
 	}
-	best, limit := "", min(1+len(typed)/4, 3)
+	best, limit := "", min(1+len(typed)/5, 3)
 	for _, c := range candidates {
 		if d := distance(typed, []rune(strings.ToLower(c))); d <= limit && c != name {
 			best, limit = c, d-1

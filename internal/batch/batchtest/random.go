@@ -63,7 +63,8 @@ func (g generator) value(v *batch.Vector) {
 	case batch.Decimal:
 		v.Decimals = append(v.Decimals, g.decimal(t.Precision))
 	case batch.String, batch.Varchar, batch.Char:
-		for !v.AppendParsed(g.text()) { //nolint:revive // drawn again until it fits the length
+		for fits := false; !fits; {
+			fits = v.AppendParsed(g.text())
 		}
 	case batch.Binary:
 		for range g.IntN(12) {
