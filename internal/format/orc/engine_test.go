@@ -15,6 +15,7 @@ import (
 	"ladle/internal/batch"
 	"ladle/internal/batch/batchtest"
 	"ladle/internal/format"
+	"ladle/internal/format/formatbench"
 	"ladle/internal/format/formattest"
 	"ladle/internal/format/orc/rle/rletest"
 	"ladle/internal/testenv"
@@ -157,10 +158,10 @@ for row in zip(*(column.cast("string").to_pylist() for column in orc.read_table(
 // BenchmarkSizeAgainstSpark reports the size of our file over that of Spark's copy of it.
 func BenchmarkSizeAgainstSpark(b *testing.B) {
 	e := spark(b)
-	for _, s := range shapes {
-		schema, batches := s.batches(b, 128)
+	for _, s := range formatbench.Shapes {
+		schema, batches := s.Batches(b, 128)
 		for _, codec := range []string{"snappy", "zlib", "zstd", "lz4", "none"} {
-			b.Run(s.name+"/"+codec, func(b *testing.B) {
+			b.Run(s.Name+"/"+codec, func(b *testing.B) {
 				stanza := fmt.Sprintf("STORED AS ORC TBLPROPERTIES ('orc.compress'='%s')", codec)
 				for b.Loop() {
 					ours, dir := formattest.Table(b, e, schema, stanza)

@@ -16,7 +16,7 @@ import (
 const (
 	// A stripe's size is the memory that its writer holds. Four writers at the
 	// default, doubled by the garbage collector, leave room within 400 MiB.
-	defaultStripeSize = 32 << 20
+	defaultStripeSize = 24 << 20
 	maxStripeSize     = 64 << 20
 
 	defaultChunkSize = 256 << 10

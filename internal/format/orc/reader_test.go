@@ -16,6 +16,7 @@ import (
 	"ladle/internal/batch"
 	"ladle/internal/batch/batchtest"
 	"ladle/internal/format"
+	"ladle/internal/format/formatbench"
 	"ladle/internal/format/formattest"
 )
 
@@ -190,7 +191,7 @@ func (in *watched) ReadAt(p []byte, offset int64) (int, error) {
 }
 
 func TestOnlyNeededStreamsAreRead(t *testing.T) {
-	schema, batches := shapes[1].batches(t, 8)
+	schema, batches := formatbench.Shapes[1].Batches(t, 8)
 	data := formattest.Write(t, Format{}, schema, format.Layout{Codec: format.Uncompressed}, batches...)
 	in := &watched{Input: formattest.Input("articles", data), limit: len(data) / 50}
 	f, err := Format{}.Open(in, nil, format.Layout{})

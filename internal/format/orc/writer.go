@@ -72,7 +72,7 @@ func rowType(schema batch.Schema) batch.Type { return batch.Type{Kind: batch.Str
 // fitChunkSize shrinks the chunks of a wide table, since a writer or reader holds
 // one for each stream, and there are about two streams to a column.
 func fitChunkSize(size, columns int) int {
-	for size > 4<<10 && 2*columns*size > defaultStripeSize/3 {
+	for size > 4<<10 && 2*columns*size > defaultStripeSize/2 {
 		size /= 2
 	}
 	return size

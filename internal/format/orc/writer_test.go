@@ -12,6 +12,7 @@ import (
 	"ladle/internal/batch"
 	"ladle/internal/batch/batchtest"
 	"ladle/internal/format"
+	"ladle/internal/format/formatbench"
 	"ladle/internal/format/formattest"
 	"ladle/internal/format/orc/chunk"
 )
@@ -174,7 +175,7 @@ func TestGrowingDictionaryEndsTheStripe(t *testing.T) {
 }
 
 func TestStripeSize(t *testing.T) {
-	schema, batches := shapes[0].batches(t, 20)
+	schema, batches := formatbench.Shapes[0].Batches(t, 20)
 	for _, size := range []int64{1, 300000} {
 		f := roundTrip(t, schema, properties("orc.stripe.size", fmt.Sprint(size), "orc.compress.size", "1000"), batches...)
 		if f.Parts() < 2 || f.Rows() != 20*batch.MaxRows || f.stripes[0].footerOffset > max(size, 50000) {
@@ -184,7 +185,7 @@ func TestStripeSize(t *testing.T) {
 }
 
 func TestRowAtATimeIsNoLarger(t *testing.T) {
-	schema, batches := shapes[0].batches(t, 4)
+	schema, batches := formatbench.Shapes[0].Batches(t, 4)
 	var singles []*batch.Batch
 	for _, row := range formattest.Cells(batches...) {
 		singles = append(singles, batchtest.Build(t, schema, row))
@@ -212,7 +213,7 @@ func TestNamesAreLowerCase(t *testing.T) {
 }
 
 func TestSteadyWritingAllocatesNothing(t *testing.T) {
-	schema, batches := shapes[0].batches(t, 1)
+	schema, batches := formatbench.Shapes[0].Batches(t, 1)
 	w, err := Format{}.NewWriter(io.Discard, schema, format.Layout{Codec: format.Snappy})
 	if err != nil {
 		t.Fatal(err)
