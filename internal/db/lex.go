@@ -100,6 +100,9 @@ func (x Syntax) next(s string) (tokenKind, int) {
 		for n < len(s) && isWordByte(s[n]) {
 			n++
 		}
+		if strings.Trim(s[:n], "0123456789") == "" {
+			return literal, n
+		}
 		return word, n
 	}
 	return symbol, 1
