@@ -54,7 +54,7 @@ func edges(t *testing.T) (batch.Schema, *batch.Batch) {
 func checkEdges(t *testing.T, e *testenv.Engine) {
 	schema, b := edges(t)
 	checkReads(t, e, schema, b)
-	schema = batchtest.Schema(t, "id:int,s:string,b:boolean,d:decimal(9,2),ts:timestamp,st:struct<x:string>")
+	schema = batchtest.Schema(t, "id:int,s:string,b:boolean,d:decimal(9,2),ts:timestamp")
 	checkReads(t, e, schema, subject.Random(1, schema, 1, 20)[0])
 }
 

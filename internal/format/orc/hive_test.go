@@ -28,7 +28,7 @@ func TestWithHive(t *testing.T) {
 }
 
 // TestHiveFilters leaves out Hive 3.1, which fails it with its own files too: outside
-// UTC it skips the wrong timestamps, and it takes a long run of NULL arrays for empty ones.
+// UTC it skips the wrong timestamps, and IS NULL misses a whole batch of NULL arrays or structs.
 func TestHiveFilters(t *testing.T) {
 	e := testenv.Hive(t)
 	e.Exec(t, "SET hive.optimize.index.filter=true")
