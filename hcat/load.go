@@ -125,6 +125,7 @@ func (l *Load) Define(columns batch.Schema, zone string) (dataset.Destination, e
 		l.planned.Schema = append(l.planned.Schema, c)
 		l.created.Storage.Columns = append(l.created.Storage.Columns, metastore.Column{Name: c.Name, Type: c.Type.String()})
 	}
+	steerClearOfFastReader(&l.created.Storage, columns)
 	l.planned.DDL = ddl.CreateTable(l.created)
 	return l.planned, nil
 }

@@ -3,11 +3,14 @@ package hcat
 import (
 	"cmp"
 	"errors"
+	"maps"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
 
 	"ladle/ddl"
+	"ladle/internal/batch"
 	"ladle/internal/format"
 	"ladle/metastore"
 )
@@ -28,6 +31,17 @@ func EscapedText(name format.Name, d format.Delimiters) (metastore.Storage, erro
 		"escape.delim": separator(escape), "serialization.escape.crlf": "true",
 	}
 	return storage, nil
+}
+
+// steerClearOfFastReader keeps Hive 3 and 4 from reading a new escaped table with
+// their vectorised reader, which garbles binary and nested values. The property
+// has no other effect while the files have just the table's columns.
+func steerClearOfFastReader(s *metastore.Storage, columns batch.Schema) {
+	garbled := func(c batch.Field) bool { return c.Type.Kind == batch.Binary || c.Type.Kind.IsNested() }
+	if s.SerDeParameters["escape.delim"] != "" && slices.ContainsFunc(columns, garbled) {
+		s.SerDeParameters = maps.Clone(s.SerDeParameters)
+		s.SerDeParameters["serialization.last.column.takes.rest"] = "true"
+	}
 }
 
 // separator spells a byte for the SerDe, which takes a digit as a byte's code.

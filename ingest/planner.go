@@ -146,6 +146,7 @@ func (p *planner) plan(ctx context.Context, snapshot db.Snapshot) (_ *Plan, err 
 		return nil, err
 	}
 	plan.Destination.Layout.Codec = p.codec()
+	plan.Destination.Layout.Delimiters.NonStrings = p.nonStrings()
 	if err := plan.check(); err != nil {
 		return nil, fmt.Errorf("importing %s into %s: %w", plan.Source(), plan.Destination.Name(), err)
 	}
@@ -163,6 +164,17 @@ func (p *planner) typeByValues(ctx context.Context, snapshot db.Snapshot, column
 		sqlType = sqlType.Bounded(whole, fraction)
 	}
 	return sqlType.Stored(false), err
+}
+
+// nonStrings names the columns whose NULLs Sqoop spelled by --null-non-string, although they may be text here.
+func (p *planner) nonStrings() (names []string) {
+	overrides := typemap.Apply(p.options.Overrides, columnNames(p.relation))
+	for i, c := range p.relation.Columns {
+		if p.types[i].Kind.IsText() && overrides[i].Kind == 0 && (c.Type.IsClock() || c.Type.Class == typemap.Decimal) {
+			names = append(names, c.Name)
+		}
+	}
+	return names
 }
 
 func (p *planner) codec() format.Codec {

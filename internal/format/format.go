@@ -66,6 +66,8 @@ type Delimiters struct {
 	// The text for NULL in text columns and in all others; "null" if nil.
 	NullString    *string `json:"null_string,omitempty"`
 	NullNonString *string `json:"null_non_string,omitempty"`
+	// NonStrings names the text columns that count among the others, such as times of day.
+	NonStrings []string `json:"non_strings,omitempty"`
 
 	// The rest only steers reading.
 

@@ -78,9 +78,9 @@ func (d *sqoop) specials() [][]byte {
 }
 
 // nullText returns what stands for NULL in a column, and the end of the flag that sets it.
-func (d *sqoop) nullText(kind batch.Kind) (text []byte, flag string) {
+func (d *sqoop) nullText(f batch.Field) (text []byte, flag string) {
 	given, flag := d.NullNonString, "null-non-string"
-	if kind.IsText() {
+	if f.Type.Kind.IsText() && !slices.Contains(d.NonStrings, f.Name) {
 		given, flag = d.NullString, "null-string"
 	}
 	if given == nil {
@@ -111,7 +111,7 @@ func (d *sqoop) Encoder(schema batch.Schema) (*Encoder, error) {
 		w.quote = doubleQuote
 	}
 	for _, f := range schema {
-		c, err := w.column(f.Type.Kind)
+		c, err := w.column(f)
 		if err != nil {
 			return nil, err
 		}
@@ -120,8 +120,8 @@ func (d *sqoop) Encoder(schema batch.Schema) (*Encoder, error) {
 	return e, nil
 }
 
-func (w *sqoopWriter) column(kind batch.Kind) (column, error) {
-	nullText, flag := w.nullText(kind)
+func (w *sqoopWriter) column(f batch.Field) (column, error) {
+	nullText, flag := w.nullText(f)
 	null, err := w.appendField(nil, nullText)
 	if err != nil || w.unasked && !bytes.Equal(null, nullText) {
 		return column{}, fmt.Errorf("the null text %q holds a delimiter or starts with a quote: choose another with --%s", nullText, flag)

@@ -153,8 +153,9 @@ type nullRule struct {
 	empty         bool // an empty field too, since no value of the type is empty
 }
 
-func (d *sqoop) nullRule(kind batch.Kind) nullRule {
-	text, _ := d.nullText(kind)
+func (d *sqoop) nullRule(f batch.Field) nullRule {
+	kind := f.Type.Kind
+	text, _ := d.nullText(f)
 	written, _ := (&sqoopWriter{sqoop: *d, encoder: new(Encoder)}).appendField(nil, text)
 	rule := nullRule{text: text, escaped: d.appendEscaped(nil, text, -1), inQuotes: !d.QuotedNotNull, empty: !kind.IsText() && kind != batch.Binary}
 	if d.quote != nil && bytes.HasPrefix(written, d.quote) {
@@ -180,7 +181,7 @@ type sqoopReader struct {
 func (d *sqoop) Decoder(schema batch.Schema) (func(columns []int) lines.Decoder, error) {
 	nulls := make([]nullRule, len(schema))
 	for i, f := range schema {
-		nulls[i] = d.nullRule(f.Type.Kind)
+		nulls[i] = d.nullRule(f)
 	}
 	return func(columns []int) lines.Decoder {
 		return (&sqoopReader{sqoop: d, schema: schema, nulls: nulls, columns: columns}).decode
@@ -244,7 +245,7 @@ func (r *sqoopReader) unescape(f field) []byte {
 
 // appendUnusual adds a nested value, or explains why a primitive one was refused.
 func (r *sqoopReader) appendUnusual(v *batch.Vector, text []byte) error {
-	_, flag := r.nullText(v.Type.Kind)
+	_, flag := r.nullText(batch.Field{Type: v.Type})
 	switch kind := v.Type.Kind; {
 	case kind.IsText():
 		return fmt.Errorf("%.60q is too long for %s", text, v.Type)
