@@ -33,6 +33,8 @@ type Source interface {
 	Snapshot(ctx context.Context, relations []*Relation, o SnapshotOptions) (Snapshot, error)
 	// Eval runs one statement of the user's and commits it, passing any result to out.
 	Eval(ctx context.Context, sql string, out ResultWriter) (rowsChanged int64, err error)
+	// Sink is the same database as a place to write. Closing either closes both.
+	Sink() Sink
 	Close() error
 }
 

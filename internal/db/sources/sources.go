@@ -24,6 +24,15 @@ var drivers = map[string]func(context.Context, db.Config) (db.Source, error){
 	"sqlite":     sqlite.Open,
 }
 
+// OpenSink connects to the database that c.URL names, to write to it.
+func OpenSink(ctx context.Context, c db.Config) (db.Sink, error) {
+	source, err := Open(ctx, c)
+	if err != nil {
+		return nil, err
+	}
+	return source.Sink(), nil
+}
+
 var schemePattern = regexp.MustCompile(`^\s*(?i:jdbc):([\w-]{1,40}):`)
 
 // Open connects to the database that c.URL names.
