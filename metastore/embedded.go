@@ -16,8 +16,10 @@ import (
 	"ladle/internal/store"
 )
 
-// embeddedVersion is the format of catalog.db, kept in SQLite's user_version.
-const embeddedVersion = 1
+// embeddedSteps build catalog.db. Its format, kept in SQLite's user_version, is the number that it has had.
+var embeddedSteps = [...]string{embeddedSchema, embeddedPartitions}
+
+const embeddedVersion = len(embeddedSteps)
 
 const embeddedSchema = `
 CREATE TABLE databases (name TEXT PRIMARY KEY, comment TEXT NOT NULL, location TEXT NOT NULL) STRICT;
@@ -63,10 +65,11 @@ func (e *embedded) prepare(ctx context.Context, tx *sql.Tx) error {
 	if err := tx.QueryRowContext(ctx, "PRAGMA user_version").Scan(&version); err != nil || version == embeddedVersion {
 		return err
 	}
-	if version != 0 {
+	if version < 0 || version > embeddedVersion {
 		return fmt.Errorf("it has format %d, and this version of Ladle knows only format %d: upgrade Ladle", version, embeddedVersion)
 	}
-	if _, err := tx.ExecContext(ctx, fmt.Sprintf("%s PRAGMA user_version = %d", embeddedSchema, embeddedVersion)); err != nil {
+	steps := strings.Join(embeddedSteps[version:], "")
+	if _, err := tx.ExecContext(ctx, fmt.Sprintf("%s PRAGMA user_version = %d", steps, embeddedVersion)); err != nil || version > 0 {
 		return err
 	}
 	return insertDatabase(ctx, tx, Database{Name: "default", Location: e.warehouse.String()})

@@ -32,6 +32,14 @@ func TestEmbedded(t *testing.T) {
 	}
 }
 
+func TestEmbeddedUpgradesItsFormat(t *testing.T) {
+	dir := t.TempDir()
+	c := openEmbedded(t, dir)
+	_, err := c.(*embedded).db.ExecContext(t.Context(), "DROP TABLE partitions; PRAGMA user_version = 1")
+	fixture{T: t}.must(errors.Join(err, c.Close()))
+	testPartitions(newFixture(t, openEmbedded(t, dir)))
+}
+
 func TestEmbeddedRefusesWhatItCannotRead(t *testing.T) {
 	dir := t.TempDir()
 	file := filepath.Join(dir, "catalog.db")
@@ -39,10 +47,10 @@ func TestEmbeddedRefusesWhatItCannotRead(t *testing.T) {
 	f.must(openEmbedded(t, dir).Close())
 	db, err := sql.Open("sqlite", file)
 	f.must(err)
-	_, err = db.ExecContext(t.Context(), "PRAGMA user_version = 2")
+	_, err = db.ExecContext(t.Context(), "PRAGMA user_version = 99")
 	f.must(errors.Join(err, db.Close()))
 	_, err = OpenEmbedded(t.Context(), dir)
-	wantError(t, err, nil, file, "format 2", "upgrade")
+	wantError(t, err, nil, file, "format 99", "upgrade")
 
 	f.must(os.WriteFile(file, []byte("something else altogether"), 0o600))
 	_, err = OpenEmbedded(t.Context(), dir)

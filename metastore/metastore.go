@@ -1,4 +1,4 @@
-// Package metastore holds Hive's databases and tables: a Thrift client for every
+// Package metastore holds Hive's databases, tables and partitions: a Thrift client for every
 // server version, and an embedded catalog for a machine without Hadoop.
 package metastore
 
@@ -32,6 +32,13 @@ type Catalog interface {
 	AlterParameters(ctx context.Context, name TableName, change func(parameters map[string]string)) error
 	// DropTable forgets a table and leaves its files.
 	DropTable(ctx context.Context, name TableName) error
+
+	// PartitionNames lists a table's partitions in order, as PartitionName spells them.
+	PartitionNames(ctx context.Context, table TableName) ([]string, error)
+	// Partitions fetches any number of t's partitions, in the order of their names here.
+	Partitions(ctx context.Context, t *Table, names []string) ([]Partition, error)
+	// AddPartitions registers all of them or none. Their locations are set.
+	AddPartitions(ctx context.Context, t *Table, partitions []Partition) error
 
 	Close() error
 }

@@ -113,7 +113,7 @@ func (f fixture) create(t *Table) *Table {
 func runSuite(t *testing.T, c Catalog) {
 	for name, test := range map[string]func(fixture){
 		"Databases": testDatabases, "Names": testNames, "Missing": testMissing, "Statistics": testStatistics,
-		"Types": testTypes, "DropAndRestore": testDropAndRestore, "Concurrent": testConcurrent,
+		"Types": testTypes, "DropAndRestore": testDropAndRestore, "Concurrent": testConcurrent, "Partitions": testPartitions,
 	} {
 		t.Run(name, func(t *testing.T) { test(newFixture(t, c)) })
 	}
