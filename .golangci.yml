@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [servers, cluster]
+  build-tags: [servers, cluster, secure, yarn, soak]
   allow-parallel-runners: true
 
 issues:

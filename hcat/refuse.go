@@ -12,6 +12,14 @@ const sparkProviderKey = "spark.sql.sources.provider"
 
 // checkPlain refuses a table whose rows are not simply the files under its location.
 func checkPlain(t *metastore.Table) error {
+	if err := checkReadable(t); err != nil || len(t.PartitionKeys) == 0 {
+		return err
+	}
+	return errors.New("it is partitioned, which Ladle cannot write; import into a plain table, and copy the rows in Hive or Spark")
+}
+
+// checkReadable refuses a table whose rows are not simply the files of the table or its partitions.
+func checkReadable(t *metastore.Table) error {
 	if kind := specialKind(t); kind != "" {
 		return fmt.Errorf("it is %s, which Ladle cannot read or write; use a plain table, and copy the rows in Hive or Spark", kind)
 	}
@@ -37,8 +45,8 @@ func specialKind(t *metastore.Table) string {
 		return "a Spark " + provider + " table"
 	case isTrue(t, "transactional"):
 		return "transactional"
-	case len(t.PartitionKeys) > 0:
-		return "partitioned"
+	case provider != "" && provider != "hive" && t.Parameters["spark.sql.sources.schema.numPartCols"] != "" && t.Parameters["spark.sql.partitionProvider"] != "catalog":
+		return "a Spark table whose partitions are not in the metastore"
 	}
 	return ""
 }

@@ -61,14 +61,16 @@ func (w Warehouse) database(ctx context.Context, name string) (*metastore.Databa
 // Dataset says where and how t's rows are stored, or refuses a table whose files
 // Ladle could not read or write correctly.
 func (w Warehouse) Dataset(ctx context.Context, t *metastore.Table) (d dataset.Dataset, err error) {
-	defer func() {
-		if err != nil {
-			err = fmt.Errorf("table %s: %w", t.Name, err)
-		}
-	}()
-	if err := checkPlain(t); err != nil {
-		return d, err
+	if err = checkReadable(t); err == nil {
+		d, err = w.describe(ctx, t)
 	}
+	if err != nil {
+		return d, fmt.Errorf("table %s: %w", t.Name, err)
+	}
+	return d, nil
+}
+
+func (w Warehouse) describe(ctx context.Context, t *metastore.Table) (d dataset.Dataset, err error) {
 	d.Zone = t.Parameters[zoneKey]
 	d.Layout = format.Layout{SerDe: t.Storage.SerDe, Properties: map[string]string{}, Source: t.Name.Table}
 	maps.Copy(d.Layout.Properties, t.Storage.SerDeParameters)
@@ -84,14 +86,8 @@ func (w Warehouse) Dataset(ctx context.Context, t *metastore.Table) (d dataset.D
 			return d, err
 		}
 	}
-	for _, c := range t.Storage.Columns {
-		columnType, err := batch.ParseType(c.Type)
-		if err != nil {
-			return d, fmt.Errorf("column %q: %w", c.Name, err)
-		}
-		d.Schema = append(d.Schema, batch.Field{Name: c.Name, Type: columnType})
-	}
-	return d, nil
+	d.Schema, err = parseColumns(t.Storage.Columns)
+	return d, err
 }
 
 const (

@@ -16,7 +16,7 @@ type Rules struct {
 	// repeated hour fails, since two moments would become one.
 	Zone      *time.Location
 	ZoneNamed bool
-	// MillisZone places a wall clock that goes into a bigint, as Sqoop's milliseconds.
+	// MillisZone places a wall clock that goes into or comes from a bigint, as Sqoop's milliseconds.
 	MillisZone *time.Location
 	// Clocks lists the source columns of a Projection whose text is a time of day.
 	Clocks []int
@@ -82,7 +82,7 @@ func (r Rules) unchanged(from, to batch.Type) bool {
 		return from.Scale == to.Scale && from.Precision <= to.Precision
 	case from.Kind.IsText() && to.Kind == batch.String:
 		return true
-	case from.Kind == batch.Instant && to.Kind == batch.Timestamp:
+	case from.Kind == batch.Instant && to.Kind == batch.Timestamp, from.Kind == batch.Timestamp && to.Kind == batch.Instant:
 		return r.Zone == time.UTC
 	}
 	return from.Equal(to)

@@ -10,6 +10,9 @@ import (
 
 // A Projection turns batches of one schema into another. It is not safe for concurrent use.
 type Projection struct {
+	// Constants may give a column with no source one value for every row, instead of NULL.
+	Constants []*batch.Vector
+
 	sources    []int
 	converters []*Converter // nil for a column with no source
 	out        *batch.Batch
@@ -37,7 +40,7 @@ func (p *Projection) Apply(b *batch.Batch) (*batch.Batch, error) {
 	p.out.Rows = b.Rows
 	for c, converter := range p.converters {
 		if converter == nil {
-			fillWithNulls(p.out.Columns[c], b.Rows)
+			p.fill(c, b.Rows)
 			continue
 		}
 		v, err := converter.Convert(b.Columns[p.sources[c]])
@@ -50,10 +53,16 @@ func (p *Projection) Apply(b *batch.Batch) (*batch.Batch, error) {
 	return p.out, nil
 }
 
-func fillWithNulls(v *batch.Vector, rows int) {
-	if v.Len() != rows {
-		v.Reset()
-		for range rows {
+func (p *Projection) fill(c, rows int) {
+	v := p.out.Columns[c]
+	if v.Len() == rows {
+		return
+	}
+	v.Reset()
+	for range rows {
+		if c < len(p.Constants) && p.Constants[c] != nil {
+			v.AppendRow(p.Constants[c], 0)
+		} else {
 			v.AppendNull()
 		}
 	}

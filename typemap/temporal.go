@@ -22,6 +22,12 @@ func (r Rules) temporal(from, to batch.Type) cell {
 	switch {
 	case from.Kind == batch.Instant && to.Kind == batch.BigInt:
 		return instantToMillis
+	case from.Kind == batch.BigInt && to.Kind == batch.Instant:
+		return millisToInstant
+	case from.Kind == batch.BigInt:
+		in = r.millisToWallClock()
+	case from.Kind.IsText() && to.Kind == batch.Instant:
+		return r.textToInstant()
 	case from.Kind == batch.Instant:
 		in = r.wallClock()
 	case from.Kind == batch.Timestamp:
@@ -37,9 +43,9 @@ func (r Rules) temporal(from, to batch.Type) cell {
 	case batch.Date:
 		out = timestampToDate
 	case batch.Instant:
-		out = placeIn(r.Zone)
+		out = placeIn(r.Zone, r.ZoneNamed)
 	case batch.BigInt:
-		out = via(placeIn(r.MillisZone), instantType, instantToMillis)
+		out = via(placeIn(r.MillisZone, true), instantType, instantToMillis)
 	default:
 		return nil
 	}
@@ -51,7 +57,7 @@ func NeedsZone(from, to batch.Type) bool {
 	if from.Kind == batch.Array && to.Kind == batch.Array {
 		return NeedsZone(from.Fields[0].Type, to.Fields[0].Type)
 	}
-	return (from.Kind == batch.Instant) != (to.Kind == batch.Instant) && to.Kind != batch.BigInt
+	return (from.Kind == batch.Instant) != (to.Kind == batch.Instant) && to.Kind != batch.BigInt && from.Kind != batch.BigInt
 }
 
 // clockToTimestamp puts a time of day on 1970-01-01, as java.sql.Time does.
@@ -82,19 +88,6 @@ func instantToMillis(dst, src *batch.Vector, i int) error {
 	}
 	dst.Ints = append(dst.Ints, t.Seconds*1e3+int64(t.Nanos/1e6))
 	return nil
-}
-
-// placeIn finds the moment at which a zone's clocks showed a time.
-func placeIn(zone *time.Location) cell {
-	return func(dst, src *batch.Vector, i int) error {
-		t := src.Times[i]
-		at := time.Date(1970, 1, 1, 0, 0, int(t.Seconds), 0, zone)
-		if _, offset := at.Zone(); at.Unix()+int64(offset) != t.Seconds {
-			return fmt.Errorf("clocks in %s skipped %s; name another zone, such as --time-zone UTC", zone, src.Spell(nil, i))
-		}
-		dst.Times = append(dst.Times, batch.Time{Seconds: at.Unix(), Nanos: t.Nanos})
-		return nil
-	}
 }
 
 // wallClock shows an Instant in r.Zone.
@@ -137,5 +130,9 @@ func periodOf(second int64, zone *time.Location) period {
 	if !end.IsZero() {
 		p.end = end.Unix()
 	}
+	if p.end <= second {
+		p.end = second - second%batch.SecondsPerDay + batch.SecondsPerDay
+	}
+	p.uniqueEnd = min(p.uniqueEnd, p.end)
 	return p
 }

@@ -18,6 +18,14 @@ import (
 	"ladle/metastore"
 )
 
+func catTool() tool {
+	return tool{
+		name: "cat", summary: "Print the rows of a Hive table, directory or file", operand: "DB.TABLE|PATH", run: (*command).cat,
+		groups:   []flagGroup{{"Rows", on("limit N", "Stop after this many rows")}, textFlags, hadoopFlags, outputFlags},
+		examples: []string{"mart.orders --limit 10", "/user/etl/orders --json"},
+	}
+}
+
 // errOutputClosed means that a reader such as head has seen enough.
 var errOutputClosed = errors.New("the output was closed")
 
@@ -50,29 +58,32 @@ func (c *command) cat(ctx context.Context) error {
 var tableNamePattern = regexp.MustCompile(`^\w+(\.\w+)?$`)
 
 // findDataset takes a word that could be either as a table if there is one, and else as a path.
-func (c *command) findDataset(ctx context.Context, text string) (d dataset.Dataset, err error) {
+func (c *command) findDataset(ctx context.Context, text string) (_ *dataset.Source, err error) {
+	var d dataset.Dataset
 	if err := c.openStores(); err != nil {
-		return d, err
+		return nil, err
 	}
 	if d.Layout.Delimiters, err = c.delimiters(); err != nil {
-		return d, err
+		return nil, err
 	}
-	if d.Location, err = c.stores.Resolve(text); !tableNamePattern.MatchString(text) {
-		return d, err
+	if d.Location, err = c.stores.Resolve(text); err != nil {
+		return nil, err
+	} else if !tableNamePattern.MatchString(text) {
+		return dataset.ListPath(ctx, c.stores, d)
 	}
 	w, err := c.openWarehouse(ctx)
 	if err == nil {
 		t, tableErr := w.Table(ctx, parseTableName(text, defaultDatabase))
 		if err = tableErr; err == nil {
-			return w.Dataset(ctx, t)
+			return w.Source(ctx, t, nil)
 		}
 	}
 	if fs, fsErr := c.stores.FS(ctx, d.Location); fsErr == nil {
 		if _, statErr := fs.Stat(ctx, d.Location.Path); statErr == nil && (c.catalog == nil || errors.Is(err, metastore.ErrNotFound)) {
-			return d, nil
+			return dataset.ListPath(ctx, c.stores, d)
 		}
 	}
-	return d, err
+	return nil, err
 }
 
 // A rowPrinter writes a header and tab-separated rows, aligned on a terminal, or else JSON lines.

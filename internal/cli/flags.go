@@ -40,7 +40,8 @@ var (
 		on("D KEY=VALUE", "Set one Hadoop or Hive setting"),
 		declare(accepted, "Ladle runs no Java and no MapReduce job",
 			"jt ADDRESS", "files LIST", "libjars LIST", "archives LIST", "hadoop-mapred-home DIR", "hadoop-home DIR",
-			"hive-home DIR", "hcatalog-home DIR", "skip-dist-cache", "throw-on-error", "mapreduce-job-name NAME"),
+			"hive-home DIR", "hcatalog-home DIR", "skip-dist-cache", "throw-on-error"),
+		identityFlags,
 	)}
 
 	connectionFlags = flagGroup{"Connection", slices.Concat(
@@ -55,7 +56,7 @@ var (
 		declare(accepted, "The URL picks the driver",
 			"driver CLASS", "connection-manager CLASS", "oracle-escaping-disabled BOOL", "metadata-transaction-isolation-level LEVEL"),
 		declare(accepted, "Files are staged in or beside their target", "temporary-rootdir DIR"),
-		declare(refused, "Ladle reads no Hadoop credential store; use --password-file", "password-alias ALIAS"),
+		passwordAliasFlags,
 	)}
 
 	tableFlags = flagGroup{"Source", on("table NAME", "Table or view to read")}
@@ -68,10 +69,6 @@ var (
 		on("split-by COLUMN", "Column that divides the rows among readers (default: the table's pages or key)"),
 		on("boundary-query SQL", "Query for the least and greatest split value to read"),
 		declare(accepted, "Ladle sizes the chunks by their rows", "split-limit N"),
-		declare(refused, "This version has no incremental imports; select the new rows with --where and add them with --append",
-			"incremental MODE", "check-column COLUMN", "last-value VALUE", "merge-key COLUMN"),
-		declare(refused, "This version has no validation; an import fails unless every chunk arrives whole",
-			"validate", "validator CLASS", "validation-threshold CLASS", "validation-failurehandler CLASS"),
 	)}
 
 	allTablesFlags = flagGroup{"Source", on("exclude-tables A,B", "Tables to leave out")}

@@ -23,16 +23,22 @@ const exampleConnection = "--connect jdbc:mysql://db/shop --username etl -P"
 func tools() []tool {
 	return []tool{{
 		name: "import", summary: "Copy a table or query into Hive or a directory", run: (*command).importOne,
-		groups: []flagGroup{connectionFlags, selectionFlags, readingFlags, hiveFlags, targetDirFlags, fileFlags, textFlags, typeFlags, javaFlags, hadoopFlags, outputFlags},
+		groups: []flagGroup{
+			connectionFlags, selectionFlags, incrementalFlags, readingFlags, validateFlags, hiveFlags, targetDirFlags,
+			fileFlags, textFlags, typeFlags, javaFlags, engineFlags, hadoopFlags, outputFlags,
+		},
 		examples: []string{
 			exampleConnection + " \\\n--table orders --hcatalog-database mart --hcatalog-table orders \\\n--create-hcatalog-table",
 			exampleConnection + " \\\n--table orders --where 'total > 0' --target-dir orders --as-parquetfile",
 		},
 	}, {
 		name: "import-all-tables", summary: "Copy every table of a database, from one snapshot", run: (*command).importAll,
-		groups:   []flagGroup{connectionFlags, allTablesFlags, readingFlags, hiveFlags, warehouseDirFlags, fileFlags, textFlags, typeFlags, javaFlags, hadoopFlags, outputFlags},
+		groups: []flagGroup{
+			connectionFlags, allTablesFlags, readingFlags, validateFlags, hiveFlags, warehouseDirFlags,
+			fileFlags, textFlags, typeFlags, javaFlags, engineFlags, hadoopFlags, outputFlags,
+		},
 		examples: []string{exampleConnection + " \\\n--hive-import --hive-database mart --as-orcfile --exclude-tables audit"},
-	}, {
+	}, exportTool(), jobTool(), verifyTool(), {
 		name: "create-hive-database", summary: "Create a database in Hive", operand: "NAME", run: (*command).createDatabase,
 		groups: []flagGroup{{"Database", slices.Concat(
 			on("location DIR", "Where its tables go (default: under the warehouse root)"),
@@ -46,11 +52,7 @@ func tools() []tool {
 	}, {
 		name: "describe", summary: "Show a Hive table's columns, storage and size", operand: "DB.TABLE", run: (*command).describe,
 		groups: []flagGroup{hadoopFlags, outputFlags}, examples: []string{"mart.orders"},
-	}, {
-		name: "cat", summary: "Print the rows of a Hive table, directory or file", operand: "DB.TABLE|PATH", run: (*command).cat,
-		groups:   []flagGroup{{"Rows", on("limit N", "Stop after this many rows")}, textFlags, hadoopFlags, outputFlags},
-		examples: []string{"mart.orders --limit 10", "/user/etl/orders --json"},
-	}, {
+	}, catTool(), {
 		name: "eval", summary: "Run one SQL statement and print its result", run: (*command).eval,
 		groups:   []flagGroup{connectionFlags, {"Statement", on("query|e SQL", "Statement to run and commit")}, hadoopFlags, outputFlags},
 		examples: []string{exampleConnection + " \\\n-e 'select count(*) from orders'"},
@@ -60,7 +62,7 @@ func tools() []tool {
 	}, {
 		name: "list-tables", summary: "List a database's tables", run: (*command).listTables,
 		groups: []flagGroup{connectionFlags, hadoopFlags, outputFlags}, examples: []string{exampleConnection},
-	}, {
+	}, doctorTool(), {
 		name: "help", summary: "List the tools, or explain one", operand: "[TOOL]", run: (*command).help,
 		groups: []flagGroup{outputFlags}, examples: []string{"import"},
 	}, {
@@ -68,10 +70,8 @@ func tools() []tool {
 	},
 		{name: "codegen", refusal: "Ladle generates no Java class, and none of its tools needs one; leave this step out"},
 		{name: "import-mainframe", refusal: "Ladle has no mainframe connector"},
-		{name: "export", refusal: "this version of Ladle only imports"},
-		{name: "job", refusal: "this version of Ladle has no saved jobs; keep the arguments in an --options-file"},
 		{name: "merge", refusal: "this version of Ladle cannot merge directories"},
-		{name: "metastore", refusal: "Ladle runs no server for saved jobs"},
+		{name: "metastore", refusal: "Ladle runs no server for saved jobs; share them through a database, with --meta-connect"},
 	}
 }
 

@@ -2,97 +2,126 @@ package dataset
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
-	"path"
+	"io/fs"
+	"iter"
+	"strings"
+	"sync/atomic"
 
 	"ladle/internal/batch"
 	"ladle/internal/format"
 	"ladle/internal/format/formats"
-	"ladle/internal/format/text"
 	"ladle/internal/store"
 )
 
-// A File is one data file, and how to read it.
+// A File is one open data file, and how to read it.
 type File struct {
-	format.Input
+	*input
 	format.Layout
 	declared batch.Schema
 }
 
 // Open reads the file's metadata.
 func (f File) Open() (format.File, error) {
-	return formats.Get(f.Format).Open(f.Input, f.declared, f.Layout)
+	file, err := formats.Get(f.Format).Open(f.input, f.declared, f.Layout)
+	if err != nil {
+		return nil, f.named(err)
+	}
+	return file, nil
+}
+
+// Positional reports whether the file's columns have no names or types of their own.
+func (f File) Positional() bool {
+	return f.Format != format.ORC && f.Format != format.Parquet && f.Format != format.Avro
+}
+
+// named adds the file's name to an error that lacks it.
+func (f File) named(err error) error {
+	if strings.Contains(err.Error(), f.Name()) {
+		return err
+	}
+	return fmt.Errorf("%s: %w", f.Name(), err)
+}
+
+// An input counts what is read from it.
+type input struct {
+	store.File
+	bytes atomic.Int64
+}
+
+func (in *input) ReadAt(p []byte, at int64) (int, error) {
+	n, err := in.File.ReadAt(p, at)
+	in.bytes.Add(int64(n))
+	return n, err
+}
+
+// BytesRead is at most the file's size. It may be called while the file is being read.
+func (in *input) BytesRead() int64 { return min(in.bytes.Load(), in.Size()) }
+
+// A Place is a file's position in a source.
+type Place struct{ Folder, File int }
+
+// Files yields the place of each data file.
+func (s *Source) Files() iter.Seq[Place] {
+	return func(yield func(Place) bool) {
+		for i, folder := range s.Folders {
+			for j := range folder.Files {
+				if !yield(Place{i, j}) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// open refuses a file that is no longer the one listed, since an overwrite uses the same names again.
+func (f *Folder) open(ctx context.Context, stores Stores, i int) (File, error) {
+	listed, at := f.Files[i], f.Location.Join(f.Files[i].Name)
+	changed := fmt.Errorf("%s was replaced, changed or removed while the rows were being read; run again", at)
+	files, err := stores.FS(ctx, at)
+	if err != nil {
+		return File{}, err
+	}
+	in, err := files.Open(ctx, at.Path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return File{}, changed
+	} else if err != nil {
+		return File{}, err
+	}
+	file := File{&input{File: in}, f.Layout, f.Schema}
+	now, err := files.Stat(ctx, at.Path)
+	if errors.Is(err, fs.ErrNotExist) || err == nil && (now.Modified != listed.Modified || now.Size != listed.Size) {
+		err = changed
+	}
+	if err == nil && file.Format == "" {
+		file.Format, err = formats.Detect(in)
+	}
+	if err != nil {
+		in.Close()
+	}
+	return file, err
 }
 
 // Files opens each data file in turn, descending into directories and passing
 // over hidden and empty files, until visit returns false or an error.
 func (d Dataset) Files(ctx context.Context, stores Stores, visit func(File) (more bool, err error)) error {
-	fs, err := stores.FS(ctx, d.Location)
-	if err != nil {
+	l := newLister(stores)
+	if err := l.addRoot(ctx, Folder{Dataset: d}); err != nil {
 		return err
 	}
-	root, err := fs.Stat(ctx, d.Location.Path)
-	if err != nil {
-		return err
-	}
-	w := walker{d, fs, visit}
-	if root.IsDir {
-		_, err = w.walk(ctx, d.Location.Path, "", 0)
-	} else {
-		_, err = w.walk(ctx, path.Dir(d.Location.Path), path.Base(d.Location.Path), 0)
-	}
-	return err
-}
-
-type walker struct {
-	Dataset
-	fs    store.FS
-	visit func(File) (bool, error)
-}
-
-// walk visits dir, or only its entry of the given name.
-func (w walker) walk(ctx context.Context, dir, only string, depth int) (more bool, err error) {
-	if depth > batch.MaxDepth {
-		return false, fmt.Errorf("%s lies more than %d directories deep; look for a link that loops", dir, batch.MaxDepth)
-	}
-	entries, err := w.fs.List(ctx, dir)
-	if err != nil {
-		return false, err
-	}
-	names := store.Names(entries)
-	if err := text.CheckMarkers(names); err != nil && w.Layout.SerDe == "" {
-		return false, fmt.Errorf("%s: %w", dir, err)
-	}
-	layout := text.Obey(w.Layout, names)
-	for _, e := range entries {
-		more = true
-		switch name := path.Join(dir, e.Name); {
-		case only != e.Name && (only != "" || store.Hidden(e.Name)):
-		case e.IsDir:
-			more, err = w.walk(ctx, name, "", depth+1)
-		case e.Size > 0:
-			more, err = w.open(ctx, name, layout)
+	for at := range (&Source{Folders: l.folders}).Files() {
+		file, err := l.folders[at.Folder].open(ctx, stores, at.File)
+		if err != nil {
+			return err
 		}
-		if !more || err != nil {
-			return false, err
+		more, err := visit(file)
+		if file.Close(); !more || err != nil {
+			return err
 		}
 	}
-	return true, nil
-}
-
-func (w walker) open(ctx context.Context, name string, layout format.Layout) (bool, error) {
-	in, err := w.fs.Open(ctx, name)
-	if err != nil {
-		return false, err
-	}
-	defer in.Close()
-	if layout.Format == "" {
-		if layout.Format, err = formats.Detect(in); err != nil {
-			return false, err
-		}
-	}
-	return w.visit(File{in, layout, w.Schema})
+	return nil
 }
 
 // ReadFile reads a small file, such as a schema or a password, and refuses one past limit bytes.

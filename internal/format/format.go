@@ -67,12 +67,16 @@ type Delimiters struct {
 	NullString    *string `json:"null_string,omitempty"`
 	NullNonString *string `json:"null_non_string,omitempty"`
 	// NonStrings names the text columns that count among the others, such as times of day.
+	// On reading, either null text is NULL there, and so is an empty field.
 	NonStrings []string `json:"non_strings,omitempty"`
 
 	// The rest only steers reading.
 
 	// QuotedNotNull says that the null text in quotes is a string. A marker sets it.
 	QuotedNotNull bool `json:"quoted_not_null,omitempty"`
+	// Borrowed says, for each null text, that it was given only for writing. Sqoop reads "null" as NULL then.
+	BorrowedNullString    bool `json:"borrowed_null_string,omitempty"`
+	BorrowedNullNonString bool `json:"borrowed_null_non_string,omitempty"`
 	// SkipLines counts the header lines of each file. If it is nil, a first line
 	// that holds the column names is an error.
 	SkipLines *int `json:"skip_lines,omitempty"`
@@ -113,6 +117,12 @@ type Input interface {
 	io.ReaderAt
 	Name() string
 	Size() int64
+}
+
+// A Lined file has rows that people find by their line.
+type Lined interface {
+	// Line finds a part's row, counted from 0, by reading up to it. It gives 0 if it cannot.
+	Line(part int, row int64) int
 }
 
 // A File is an open input, made of parts (stripes, row groups, blocks) that can

@@ -38,6 +38,24 @@ type FS interface {
 	Close() error
 }
 
+// An Uploader is an FS that can rename only by copying, which it keeps for small
+// files. Data is uploaded to its final path instead, and shows only once completed.
+type Uploader interface {
+	// Upload starts a pending file. No call of the FS sees it before Complete.
+	Upload(ctx context.Context, path string) (Upload, error)
+	// Complete makes a closed upload appear, atomically, in any process. It fails if the name is taken.
+	Complete(ctx context.Context, path, ticket string) error
+	// Abandon discards the pending uploads beneath dir whose names contain mark.
+	Abandon(ctx context.Context, dir, mark string) error
+}
+
+// An Upload is a pending file.
+type Upload interface {
+	io.WriteCloser
+	// Ticket is what Complete needs, once Close has succeeded.
+	Ticket() string
+}
+
 // A File is open for reading. ReadAt is safe for concurrent use.
 type File interface {
 	io.ReaderAt
@@ -48,9 +66,11 @@ type File interface {
 
 // An Entry describes a file or directory.
 type Entry struct {
-	Name  string
-	Size  int64 // 0 for a directory
-	IsDir bool
+	Name  string `json:"name"`
+	Size  int64  `json:"size"` // 0 for a directory
+	IsDir bool   `json:"is_dir,omitempty"`
+	// Modified, in nanoseconds since 1970, tells a file from a later one of its name. A rename keeps it.
+	Modified int64 `json:"modified,omitempty"`
 }
 
 // EntryOf describes what info does.
@@ -58,7 +78,7 @@ func EntryOf(info fs.FileInfo) Entry {
 	if info.IsDir() {
 		return Entry{Name: info.Name(), IsDir: true}
 	}
-	return Entry{Name: info.Name(), Size: info.Size()}
+	return Entry{Name: info.Name(), Size: info.Size(), Modified: info.ModTime().UnixNano()}
 }
 
 // A Lock excludes every other holder, in this process or any other.

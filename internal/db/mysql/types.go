@@ -110,6 +110,8 @@ func (f field) sqlType(tinyIntIsBoolean bool) typemap.SQLType {
 		return f.stringType()
 	case t.Class == typemap.Integer && f.kind != kindYear && f.unsigned():
 		t.Name, t.Unsigned = t.Name+" unsigned", true
+	case t.Class == typemap.Timestamp || t.Class == typemap.Instant:
+		t.WholeMillis = f.decimals <= 3
 	}
 	return t
 }

@@ -48,6 +48,7 @@ func sqlType(name string, oid uint32, modifier int32) typemap.SQLType {
 	if bits := modifier - modifierBase; oid == numericOID && bits >= 0 {
 		t.Precision, t.Scale = int(bits>>16), int(bits<<21>>21) // the scale is 11 bits, with a sign
 	}
+	t.WholeMillis = builtins[oid].op == opTimestamp && modifier >= 0 && modifier <= 3
 	return t
 }
 

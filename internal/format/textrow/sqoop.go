@@ -29,6 +29,8 @@ const (
 // None is the Quote or Escape that turns it off.
 const None = "\x00"
 
+const defaultNull = "null"
+
 var doubleQuote = []byte{'"'}
 
 // sqoop is the dialect of plain directories.
@@ -84,7 +86,7 @@ func (d *sqoop) nullText(f batch.Field) (text []byte, flag string) {
 		given, flag = d.NullString, "null-string"
 	}
 	if given == nil {
-		return []byte("null"), flag
+		return []byte(defaultNull), flag
 	}
 	return []byte(*given), flag
 }

@@ -149,8 +149,23 @@ func (d *sqoop) Count(text []byte) int {
 // A nullRule knows the ways in which a column's NULL is written.
 type nullRule struct {
 	text, escaped []byte
-	inQuotes      bool // also when it is quoted
-	empty         bool // an empty field too, since no value of the type is empty
+	inQuotes      bool       // also when it is quoted
+	empty         bool       // an empty field too, since no value of the type is empty
+	others        []nullRule // also NULL, since they spell no value either
+	doubtful      bool       // a bare null may be NULL or a string
+}
+
+func (d *sqoop) columnNullRule(column batch.Field) nullRule {
+	kind := column.Type.Kind
+	rule := d.nullRule(column)
+	if slices.Contains(d.NonStrings, column.Name) {
+		kind, rule.empty = batch.Int, true
+		rule.others = append(rule.others, d.nullRule(batch.Field{Type: column.Type}))
+	}
+	if rule.doubtful = kind.IsText() && d.BorrowedNullString; !kind.IsText() && d.BorrowedNullNonString {
+		rule.others = append(rule.others, nullRule{text: []byte(defaultNull), escaped: []byte(defaultNull)})
+	}
+	return rule
 }
 
 func (d *sqoop) nullRule(f batch.Field) nullRule {
@@ -165,6 +180,11 @@ func (d *sqoop) nullRule(f batch.Field) nullRule {
 }
 
 func (n *nullRule) matches(f field) bool {
+	for i := range n.others {
+		if n.others[i].matches(f) {
+			return true
+		}
+	}
 	return len(f.inner) == 0 && n.empty ||
 		(n.inQuotes || !f.quoted) && (bytes.Equal(f.inner, n.text) || bytes.Equal(f.inner, n.escaped))
 }
@@ -181,7 +201,7 @@ type sqoopReader struct {
 func (d *sqoop) Decoder(schema batch.Schema) (func(columns []int) lines.Decoder, error) {
 	nulls := make([]nullRule, len(schema))
 	for i, f := range schema {
-		nulls[i] = d.nullRule(f)
+		nulls[i] = d.columnNullRule(f)
 	}
 	return func(columns []int) lines.Decoder {
 		return (&sqoopReader{sqoop: d, schema: schema, nulls: nulls, columns: columns}).decode
@@ -216,6 +236,8 @@ func (r *sqoopReader) decodeFields(text []byte, b *batch.Batch) error {
 		v := b.Columns[i]
 		if r.nulls[c].matches(fields[c]) {
 			v.AppendNull()
+		} else if r.nulls[c].doubtful && !fields[c].quoted && string(fields[c].inner) == defaultNull {
+			return InColumn(r.schema[c].Name, errors.New("null is a string by --null-string, but NULL to Sqoop, which ignores that flag here: name the text for NULL with --input-null-string"))
 		} else if value := r.unescape(fields[c]); !v.AppendParsed(value) {
 			if err := r.appendUnusual(v, value); err != nil {
 				return InColumn(r.schema[c].Name, err)

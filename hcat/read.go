@@ -1,0 +1,119 @@
+package hcat
+
+import (
+	"context"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	"ladle/internal/batch"
+	"ladle/internal/dataset"
+	"ladle/internal/suggest"
+	"ladle/metastore"
+)
+
+// A Filter keeps the partitions that have all of these values, by column name.
+type Filter map[string]string
+
+// Source lists the files of t, or of those of its partitions that pass the filter.
+func (w Warehouse) Source(ctx context.Context, t *metastore.Table, filter Filter) (*dataset.Source, error) {
+	d, err := w.Dataset(ctx, t)
+	if err != nil {
+		return nil, err
+	}
+	keys, err := parseColumns(t.PartitionKeys)
+	roots := []dataset.Folder{{Dataset: d}}
+	if err == nil && len(keys)+len(filter) > 0 {
+		roots, err = w.partitions(ctx, t, keys, filter)
+	}
+	s := &dataset.Source{Name: t.Name.String(), Schema: slices.Concat(d.Schema, keys), Zone: d.Zone}
+	if err == nil {
+		s.Folders, err = dataset.ListTable(ctx, w.Stores, roots)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("table %s: %w", t.Name, err)
+	}
+	return s, nil
+}
+
+func parseColumns(columns []metastore.Column) (schema batch.Schema, err error) {
+	for _, c := range columns {
+		columnType, err := batch.ParseType(c.Type)
+		if err != nil {
+			return nil, fmt.Errorf("column %q: %w", c.Name, err)
+		}
+		schema = append(schema, batch.Field{Name: c.Name, Type: columnType})
+	}
+	return schema, nil
+}
+
+// partitions describes each chosen partition by its own descriptor.
+func (w Warehouse) partitions(ctx context.Context, t *metastore.Table, keys batch.Schema, filter Filter) ([]dataset.Folder, error) {
+	names, err := w.Catalog.PartitionNames(ctx, t.Name)
+	if err == nil && len(filter) > 0 {
+		names, err = filter.apply(keys, names)
+	}
+	if err != nil {
+		return nil, err
+	}
+	partitions, err := w.Catalog.Partitions(ctx, t, names)
+	if err != nil {
+		return nil, err
+	}
+	roots := make([]dataset.Folder, len(partitions))
+	var d dataset.Dataset
+	like := *t
+	for i, p := range partitions {
+		// Most partitions are stored like the one before, and can share what describes that.
+		if like.Storage.Location = p.Storage.Location; i > 0 && reflect.DeepEqual(like.Storage, p.Storage) {
+			d.Location, err = w.Stores.Resolve(p.Storage.Location)
+		} else {
+			like.Storage = p.Storage
+			d, err = w.describe(ctx, &like)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("partition %s: %w", names[i], err)
+		}
+		roots[i] = dataset.Folder{Dataset: d, Partition: make([]*string, len(p.Values))}
+		for key, value := range p.Values {
+			if value != metastore.DefaultPartition {
+				roots[i].Partition[key] = &value
+			}
+		}
+	}
+	return roots, nil
+}
+
+// apply refuses to keep nothing, since a slip would otherwise pass for an empty day.
+func (f Filter) apply(keys batch.Schema, names []string) ([]string, error) {
+	kept := slices.Clone(names)
+	var asked []string
+	for name, value := range f {
+		key := keys.Index(name)
+		if len(keys) == 0 {
+			return nil, fmt.Errorf("it is not partitioned, so it cannot be filtered by %q", name)
+		} else if key < 0 {
+			return nil, fmt.Errorf("%q is not among its partition columns, which are %s%s", name, strings.Join(keys.Names(), ", "), suggest.Hint(name, keys.Names()))
+		}
+		wanted := canonical(keys[key].Type, value)
+		kept = slices.DeleteFunc(kept, func(name string) bool {
+			return canonical(keys[key].Type, metastore.PartitionValues(name)[key]) != wanted
+		})
+		asked = append(asked, fmt.Sprintf("%s=%q", keys[key].Name, value))
+	}
+	if slices.Sort(asked); len(kept) > 0 {
+		return kept, nil
+	} else if len(names) == 0 {
+		return nil, fmt.Errorf("no partition has %s; it has none at all", strings.Join(asked, " and "))
+	}
+	return nil, fmt.Errorf("no partition has %s; the last of its %d is %s", strings.Join(asked, " and "), len(names), names[len(names)-1])
+}
+
+// canonical spells a partition's value in one way, so that month 1 matches month=01.
+func canonical(t batch.Type, value string) string {
+	if v := batch.NewVector(t); v.AppendParsed([]byte(value)) {
+		return string(v.Spell(nil, 0))
+	}
+	return value
+}

@@ -1,0 +1,3 @@
+package cli
+
+var engineFlags = flagGroup{"On YARN", declare(accepted, "Ladle runs no MapReduce job", "mapreduce-job-name NAME")}

@@ -1,0 +1,7 @@
+//go:build linux
+
+package main
+
+var secureServices []string
+
+func (s *stack) defineSecure() {}

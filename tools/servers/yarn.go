@@ -1,0 +1,7 @@
+//go:build linux
+
+package main
+
+var yarnServices []string
+
+func (s *stack) defineYARN() {}
