@@ -18,18 +18,13 @@ import (
 	"ladle/internal/db/sources"
 )
 
+// passwordVariable holds the database's password when no flag gives one.
+const passwordVariable = "LADLE_PASSWORD"
+
 // connect opens the database as c.source.
-func (c *command) connect(ctx context.Context) (err error) {
-	if !c.has("connect") {
-		return errors.New("name the database with --connect, as in --connect jdbc:mysql://host/shop")
-	}
-	config := db.Config{URL: c.get("connect"), User: c.get("username"), Schema: c.get("schema")}
-	if c.has("connection-param-file") {
-		if config.Properties, err = readProperties(c.get("connection-param-file")); err != nil {
-			return fmt.Errorf("--connection-param-file: %w", err)
-		}
-	}
-	if config.Password, err = c.password(ctx); err != nil {
+func (c *command) connect(ctx context.Context) error {
+	config, err := c.databaseConfig(ctx)
+	if err != nil {
 		return err
 	}
 	source, err := sources.Open(ctx, config)
@@ -37,6 +32,21 @@ func (c *command) connect(ctx context.Context) (err error) {
 		c.source = source
 	}
 	return err
+}
+
+// databaseConfig says how to reach the database. It may ask for the password, but only once.
+func (c *command) databaseConfig(ctx context.Context) (config db.Config, err error) {
+	if !c.has("connect") {
+		return config, errors.New("name the database with --connect, as in --connect jdbc:mysql://host/shop")
+	}
+	config = db.Config{URL: c.get("connect"), User: c.get("username"), Schema: c.get("schema")}
+	if c.has("connection-param-file") {
+		if config.Properties, err = readProperties(c.get("connection-param-file")); err != nil {
+			return config, fmt.Errorf("--connection-param-file: %w", err)
+		}
+	}
+	config.Password, err = c.password(ctx)
+	return config, err
 }
 
 func readProperties(name string) (map[string]string, error) {
@@ -58,15 +68,17 @@ func (c *command) password(ctx context.Context) (string, error) {
 	}
 	switch {
 	case c.has("P"):
-		return askPassword(ctx)
+		return askPasswordOnce(ctx)
 	case c.has("password-file"):
 		password, err := c.readPasswordFile(ctx, c.get("password-file"))
 		if err != nil {
 			return "", fmt.Errorf("--password-file: %w", err)
 		}
 		return password, nil
+	case c.has("password"):
+		return c.get("password"), nil
 	}
-	return c.get("password"), nil
+	return os.Getenv(passwordVariable), nil
 }
 
 func (c *command) readPasswordFile(ctx context.Context, name string) (string, error) {
@@ -85,6 +97,20 @@ func (c *command) readPasswordFile(ctx context.Context, name string) (string, er
 	}
 	text, err := decodeText(content)
 	return strings.Trim(text, "\r\n"), err
+}
+
+// typedPassword is the answer to -P. A process has one standard input, so it asks once.
+var typedPassword *string
+
+func askPasswordOnce(ctx context.Context) (string, error) {
+	if typedPassword == nil {
+		password, err := askPassword(ctx)
+		if err != nil {
+			return "", err
+		}
+		typedPassword = &password
+	}
+	return *typedPassword, nil
 }
 
 // askPassword prompts at a terminal, and otherwise takes a line of standard input.
