@@ -3,7 +3,9 @@
 package db
 
 import (
+	"cmp"
 	"context"
+	"strings"
 	"time"
 
 	"ladle/internal/batch"
@@ -31,6 +33,8 @@ type Source interface {
 	Zone(ctx context.Context) (Zone, error)
 	// Snapshot fixes the moment at which the relations are read.
 	Snapshot(ctx context.Context, relations []*Relation, o SnapshotOptions) (Snapshot, error)
+	// Join reads the moment of a snapshot that another process holds open.
+	Join(ctx context.Context, relations []*Relation, t Token, readers int) (Snapshot, error)
 	// Eval runs one statement of the user's and commits it, passing any result to out.
 	Eval(ctx context.Context, sql string, out ResultWriter) (rowsChanged int64, err error)
 	// Sink is the same database as a place to write. Closing either closes both.
@@ -75,6 +79,9 @@ type Table struct {
 	PrimaryKey []string `json:"primary_key,omitempty"`
 	Indexed    []string `json:"indexed,omitempty"`    // the columns that lead an ordered index
 	Unmeasured bool     `json:"unmeasured,omitempty"` // the server has no statistics for it
+	Comment    string   `json:"comment,omitempty"`
+	// ColumnComments, by name, is how FindTable passes them to Describe, which moves them to the columns.
+	ColumnComments map[string]string `json:"-"`
 }
 
 // A Split is a column or an expression that orders a relation's rows.
@@ -91,7 +98,8 @@ type Column struct {
 	Type typemap.SQLType `json:"type"`
 	// ViaWallClock marks an Instant that the server may work out from a wall
 	// clock, so that it cannot tell the two passes of a repeated hour apart.
-	ViaWallClock bool `json:"via_wall_clock,omitempty"`
+	ViaWallClock bool   `json:"via_wall_clock,omitempty"`
+	Comment      string `json:"comment,omitempty"` // only for a column of a Table
 }
 
 // A Zone is a time zone, and whether the user chose it.
@@ -104,6 +112,9 @@ type Zone struct {
 type SnapshotOptions struct {
 	Readers int  // at most this many
 	Relaxed bool // readers need not see the same moment
+	// Elsewhere says that the readers will Join from other processes. The snapshot
+	// then holds one connection, and still cuts for Readers.
+	Elsewhere bool
 }
 
 // A Snapshot is the source at one moment. All of its methods, and all of its
@@ -123,8 +134,14 @@ type Snapshot interface {
 	// The schema has r's columns, each with its Exact type, or else String, for
 	// the database's own spelling of a decimal or an array, or else, for an
 	// Unbounded column, any decimal in that place. A value outside the type
-	// becomes a batch.Misfit.
+	// becomes a batch.Misfit. An error from it or from the Rows may be ErrReaderLost.
 	Read(ctx context.Context, r *Relation, c Chunk, schema batch.Schema) (Rows, error)
+	// Share returns the token by which other processes read exactly these chunks.
+	// It needs Elsewhere. On a MySQL server that is not stopped, it scans every row.
+	Share(ctx context.Context, scans []Scan) (Token, error)
+	// Confirm fails if the rows read so far, here or elsewhere, may not all be of one
+	// moment. Call it before each commit, while no Rows are open.
+	Confirm(ctx context.Context) error
 	Close() error
 }
 
@@ -138,8 +155,23 @@ type Chunk struct {
 	Uncut string `json:"uncut,omitempty"`
 }
 
-// Rows yields the rows of a chunk. Closing it before its end stops the query and
-// spends its reader, so the snapshot is then good only for closing.
+// String describes the chunk's rows for people.
+func (c Chunk) String() string {
+	var parts []string
+	if c.From != "" {
+		parts = append(parts, "from "+c.From)
+	}
+	if c.Where != "" {
+		parts = append(parts, "where "+c.Where)
+	}
+	if c.Conditions != "" {
+		parts = append(parts, "with $CONDITIONS as "+c.Conditions)
+	}
+	return cmp.Or(strings.Join(parts, " "), "in one piece")
+}
+
+// Rows yields the rows of a chunk. Closing it before its end stops the query, and
+// its reader can then take any chunk.
 type Rows interface {
 	batch.Reader
 	// ZeroDates counts the 0000-00-00 values so far that became NULL.

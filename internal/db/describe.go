@@ -50,6 +50,10 @@ func (d *describer) openTable(ctx context.Context, schema string) (err error) {
 	if err != nil && len(d.Selection.Columns) > 0 { // the account may have been granted only some columns
 		d.all, err = d.Session.Columns(ctx, "SELECT "+Join(d.Selection.Columns, d.x.Name)+from)
 	}
+	for i, c := range d.all {
+		d.all[i].Comment = d.Table.ColumnComments[c.Name]
+	}
+	d.Table.ColumnComments = nil
 	return err
 }
 

@@ -8,33 +8,23 @@ import (
 	"ladle/internal/batch"
 )
 
-// A snapshot lends out sessions that all see the same moment.
 type snapshot struct {
-	sessions []Session
-	free     chan Session
-	why      string
+	readers
+	first Session // the one that began it
+	count int     // of the readers to cut for
+	why   string
 }
 
-func newSnapshot(sessions []Session, why string) *snapshot {
-	s := &snapshot{sessions: sessions, free: make(chan Session, len(sessions)), why: why}
+func newSnapshot(relations []*Relation, sessions []Session, why string) *snapshot {
+	s := &snapshot{first: sessions[0], count: len(sessions), why: why}
+	s.relations, s.live, s.free = relations, sessions, make(chan Session, len(sessions))
 	for _, session := range sessions {
 		s.free <- session
 	}
 	return s
 }
 
-func (s *snapshot) Readers() (int, string) { return len(s.sessions), s.why }
-
-func (s *snapshot) Close() error { return CloseAll(s.sessions) }
-
-func (s *snapshot) take(ctx context.Context) (Session, error) {
-	select {
-	case session := <-s.free:
-		return session, nil
-	case <-ctx.Done():
-		return nil, context.Cause(ctx)
-	}
-}
+func (s *snapshot) Readers() (int, string) { return s.count, s.why }
 
 // within runs f on a free session, with the chunk that holds all of r.
 func (s *snapshot) within(ctx context.Context, r *Relation, f func(Session, Chunk) error) error {
@@ -65,8 +55,8 @@ func (s *snapshot) Digits(ctx context.Context, r *Relation, column int) (whole, 
 func (s *snapshot) Cut(ctx context.Context, r *Relation) (chunks []Chunk, err error) {
 	err = s.within(ctx, r, func(session Session, all Chunk) (err error) {
 		chunks = []Chunk{all}
-		if cutter, ok := session.(Cutter); ok && len(s.sessions) > 1 {
-			chunks, err = cut(ctx, cutter, r, all, len(s.sessions))
+		if cutter, ok := session.(Cutter); ok && s.count > 1 {
+			chunks, err = cut(ctx, cutter, r, all, s.count)
 		}
 		return err
 	})
@@ -83,25 +73,29 @@ func (s *snapshot) Read(ctx context.Context, r *Relation, c Chunk, schema batch.
 	}
 	rows, err := session.Read(ctx, r.Columns, session.Syntax().From(r, c), schema)
 	if err != nil {
+		session, err = s.mend(ctx, session, err)
 		s.free <- session
 		return nil, err
 	}
-	return &lentRows{Rows: rows, session: session, free: s.free}, nil
+	return &lentRows{Rows: rows, ctx: ctx, session: session, owner: &s.readers}, nil
 }
 
 // lentRows hands its session back when it is closed.
 type lentRows struct {
 	Rows
+	ctx     context.Context
 	session Session
-	free    chan<- Session
+	owner   *readers
+	end     error
 }
 
 func (r *lentRows) Read(b *batch.Batch) error {
-	if r.session == nil {
-		return errors.New("the chunk is closed")
+	if r.end != nil {
+		return r.end
 	}
 	if err := r.Rows.Read(b); err != nil {
-		return err
+		r.session, r.end = r.owner.mend(r.ctx, r.session, err)
+		return r.end
 	}
 	for _, v := range b.Columns {
 		if v.Type.Kind == batch.String {
@@ -116,7 +110,7 @@ func (r *lentRows) Close() error {
 		return nil
 	}
 	err := r.Rows.Close()
-	r.free <- r.session
-	r.session = nil
+	r.owner.free <- r.session
+	r.session, r.end = nil, errors.New("the chunk is closed")
 	return err
 }

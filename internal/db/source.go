@@ -77,11 +77,22 @@ func (s *source) Snapshot(ctx context.Context, relations []*Relation, o Snapshot
 		return nil, err
 	}
 	o.Readers = max(o.Readers, 1)
+	sharer, shares := first.(Sharer)
+	if o.Elsewhere && !shares {
+		return nil, errors.Join(errNotShared, first.Close())
+	}
 	others, why, err := first.Begin(ctx, relations, o)
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("take a snapshot: %w", err), first.Close())
 	}
-	return newSnapshot(append([]Session{first}, others...), why), nil
+	taken := newSnapshot(relations, append([]Session{first}, others...), why)
+	if o.Elsewhere {
+		taken.count = o.Readers
+	}
+	if o.Relaxed && sharer != nil {
+		taken.standing = &Token{} // any moment will do
+	}
+	return taken, nil
 }
 
 func (s *source) Close() error {
@@ -102,11 +113,10 @@ func Recruit(ctx context.Context, n int, connect Connector) (sessions []Session,
 	})
 }
 
-// Prepare runs statements on all sessions at once. It closes and leaves out
-// those on which they fail, and says why.
-func Prepare(ctx context.Context, sessions []Session, statements ...string) (ready []Session, why string) {
+// Prepare runs f on all sessions at once. It closes and leaves out those on which it fails, and says why.
+func Prepare(sessions []Session, f func(Session) error) (ready []Session, why string) {
 	return together(sessions, func(i int) error {
-		if err := Exec(ctx, sessions[i], statements...); err != nil {
+		if err := f(sessions[i]); err != nil {
 			return errors.Join(err, sessions[i].Close())
 		}
 		return nil

@@ -43,11 +43,12 @@ func Run(t *testing.T, d DB) {
 	tests := map[string]func(*testing.T, DB){
 		"Catalog": testCatalog, "Selections": testSelections, "Refusals": testRefusals, "Values": testValues,
 		"Keys": testKeys, "Boundaries": testBoundaries, "Unrepeatable": testUnrepeatable,
-		"Transfers": testTransfers, "Eval": testEval, "Cancel": testCancel,
+		"Transfers": testTransfers, "Eval": testEval, "Cancel": testCancel, "CloseEarly": testCloseEarly, "Share": testShare,
 	}
 	if d.Kind != "sqlite" {
 		tests["LargeTables"], tests["Truncate"], tests["Login"] = testLargeTables, testTruncate, testLogin
 		tests["TLS"], tests["CutConnection"], tests["StopsOnServer"] = testTLS, testCutConnection, testStopsOnServer
+		tests["Comments"], tests["LostReader"] = testComments, testLostReader
 	}
 	for name, test := range tests {
 		t.Run(name, func(t *testing.T) { test(t, d) })
@@ -107,12 +108,18 @@ type Reading struct {
 // Begin takes a snapshot, which is closed when the test ends if not before.
 func (d DB) Begin(t testing.TB, readers int, selections ...db.Selection) Reading {
 	t.Helper()
+	return d.BeginWith(t, db.SnapshotOptions{Readers: readers}, selections...)
+}
+
+// BeginWith is Begin with every option.
+func (d DB) BeginWith(t testing.TB, o db.SnapshotOptions, selections ...db.Selection) Reading {
+	t.Helper()
 	source := d.Open(t)
 	var r Reading
 	for _, s := range selections {
 		r.Relations = append(r.Relations, Must(source.Describe(t.Context(), s))(t))
 	}
-	r.Snapshot = Must(source.Snapshot(t.Context(), r.Relations, db.SnapshotOptions{Readers: readers}))(t)
+	r.Snapshot = Must(source.Snapshot(t.Context(), r.Relations, o))(t)
 	t.Cleanup(func() { r.Close() })
 	return r
 }
@@ -161,10 +168,17 @@ func (r Reading) Schema(ctx context.Context, i int) (schema batch.Schema, err er
 
 // All cuts relation i, and reads its chunks at once.
 func (r Reading) All(ctx context.Context, i int) (result Result, err error) {
-	if result.Schema, err = r.Schema(ctx, i); err != nil {
+	chunks, err := r.Cut(ctx, r.Relations[i])
+	if err != nil {
 		return result, err
 	}
-	if result.Chunks, err = r.Cut(ctx, r.Relations[i]); err != nil {
+	return r.Some(ctx, i, chunks...)
+}
+
+// Some reads chunks of relation i at once.
+func (r Reading) Some(ctx context.Context, i int, chunks ...db.Chunk) (result Result, err error) {
+	result.Chunks = chunks
+	if result.Schema, err = r.Schema(ctx, i); err != nil {
 		return result, err
 	}
 	var mutex sync.Mutex

@@ -31,11 +31,15 @@ func (s *session) Tables(ctx context.Context, schema string, _ bool) ([]string, 
 
 // findName returns a table without its keys, or nil.
 func (s *session) findName(ctx context.Context, schema, name string) (*db.Table, error) {
-	rows, err := db.Query(ctx, s, "SELECT table_schema, table_name, table_type FROM information_schema.tables WHERE "+s.naming(schema, name))
+	rows, err := db.Query(ctx, s, "SELECT table_schema, table_name, table_type, table_comment FROM information_schema.tables WHERE "+s.naming(schema, name))
 	if err != nil || len(rows) == 0 {
 		return nil, err
 	}
-	return newTable(rows[0]), nil
+	table := newTable(rows[0])
+	if !table.View { // whose comment is the word VIEW
+		table.Comment = rows[0][3]
+	}
+	return table, nil
 }
 
 func (s *session) naming(schema, name string) string {
@@ -53,9 +57,16 @@ func (s *session) FindTable(ctx context.Context, schema, name string) (*db.Table
 	}
 	// With no primary key, InnoDB stores rows by a unique key that has no NULL, and calls its columns PRI too.
 	naming := s.naming(table.Schema, table.Name)
-	primary, err := db.List(ctx, s, "SELECT column_name FROM information_schema.columns WHERE column_key = 'PRI' AND "+naming)
+	columns, err := db.Query(ctx, s, "SELECT column_name, column_key, column_comment FROM information_schema.columns WHERE "+naming)
 	if err != nil {
 		return nil, err
+	}
+	var primary []string
+	table.ColumnComments = map[string]string{}
+	for _, column := range columns {
+		if table.ColumnComments[column[0]] = column[2]; column[1] == "PRI" {
+			primary = append(primary, column[0])
+		}
 	}
 	rows, err := db.Query(ctx, s, `SELECT index_name, column_name, non_unique, seq_in_index = 1 AND sub_part IS NULL AND index_type = 'BTREE'
 		FROM information_schema.statistics WHERE `+naming+" ORDER BY index_name <> 'PRIMARY', index_name, seq_in_index")

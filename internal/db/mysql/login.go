@@ -22,6 +22,8 @@ const (
 	errUnknownDatabase = 1049
 	errUnknownVariable = 1193
 	errTableChanged    = 1412
+	errShutdown        = 1053
+	errKilled          = 1927
 )
 
 func (s *server) connect(ctx context.Context) (db.Session, error) {
@@ -71,21 +73,22 @@ func (s *server) login(ctx context.Context, route wire.Route, database string) (
 	}
 	pinned := *s
 	pinned.routes = []wire.Route{route}
-	session := &session{server: &pinned, driver: conn, syntax: baseSyntax}
+	session := &session{server: &pinned, origin: s, driver: conn, syntax: baseSyntax}
 	// The driver offers no way to its connection once TLS is on it. These private
 	// fields are those of the version in go.mod, and every test depends on them.
 	fields := reflect.ValueOf(conn).Elem()
 	stream := *(*net.Conn)(fields.FieldByName("netConn").Addr().UnsafePointer())
 	session.endsLists = fields.FieldByName("capabilities").Uint()&clientDeprecateEOF == 0
 	session.cachesFields = fields.FieldByName("extCapabilities").Uint()&clientCacheMetadata != 0
-	session.Conn = wire.New(stream, s.readTimeout, session.kill)
+	session.Conn = wire.New(stream, s.readTimeout, session.killConnection)
 	return session, nil
 }
 
 // A slow consumer must not look like a dead one, and no limit meant for short
 // queries may end a result early. The seconds are the most that Windows takes.
 const defaults = `SET net_write_timeout = 2147483, wait_timeout = 2147483, sql_select_limit = 18446744073709551615,
-	sql_auto_is_null = 0, autocommit = 1 /*M!100102 , max_statement_time = 0 */ /*!50708 , max_execution_time = 0 */`
+	sql_auto_is_null = 0, autocommit = 1 /*M!100102 , max_statement_time = 0 */ /*!50708 , max_execution_time = 0 */
+	/*M!100300 , idle_transaction_timeout = 0, idle_readonly_transaction_timeout = 0 */`
 
 const identity = "CONCAT_WS(' ', @@hostname, @@port, @@server_id)"
 
@@ -106,8 +109,8 @@ func (s *session) setUp(ctx context.Context) error {
 	}
 	row := rows[0]
 	s.syntax.BackslashEscapes = !strings.Contains(row[2], "NO_BACKSLASH_ESCAPES")
-	s.syntax.FlattensInstants = !strings.Contains(row[5], "MariaDB")
-	s.timeZone, s.systemZone = row[3], row[4]
+	s.timeZone, s.systemZone, s.version = row[3], row[4], row[5]
+	s.syntax.FlattensInstants = !s.mariaDB()
 	s.thread.Store(&thread{id: row[0], host: row[1]})
 	return nil
 }
@@ -115,16 +118,21 @@ func (s *session) setUp(ctx context.Context) error {
 // A thread is a session as its server knows it.
 type thread struct{ id, host string }
 
+var errSeveralServers = errors.New("the address leads to more than one server")
+
 // sibling opens another session on the very same server, which one address does not always mean.
 func (s *session) sibling(ctx context.Context) (db.Session, error) {
 	other, err := s.connect(ctx)
 	if err == nil && other.(*session).thread.Load().host != s.thread.Load().host {
-		return nil, errors.Join(errors.New("the address leads to more than one server"), other.Close())
+		return nil, errors.Join(errSeveralServers, other.Close())
 	}
 	return other, err
 }
 
-func (s *session) kill(ctx context.Context) error {
+func (s *session) killConnection(ctx context.Context) error { return s.kill(ctx, "CONNECTION") }
+func (s *session) killQuery(ctx context.Context) error      { return s.kill(ctx, "QUERY") }
+
+func (s *session) kill(ctx context.Context, what string) error {
 	if s.thread.Load() == nil {
 		return nil
 	}
@@ -134,5 +142,5 @@ func (s *session) kill(ctx context.Context) error {
 	}
 	defer other.Close()
 	other.(*session).thread.Store(nil) // or giving up on it would start another
-	return db.Exec(ctx, other, "KILL "+s.thread.Load().id)
+	return db.Exec(ctx, other, "KILL "+what+" "+s.thread.Load().id)
 }

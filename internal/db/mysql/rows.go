@@ -50,6 +50,9 @@ type rows struct {
 
 // Read uses a prepared statement, since rows in text drop digits of a FLOAT.
 func (s *session) Read(ctx context.Context, columns []db.Column, from string, schema batch.Schema) (db.Rows, error) {
+	if err := s.checkDigest(ctx, columns, from); err != nil {
+		return nil, err
+	}
 	statement, fields, err := s.prepare(ctx, "SELECT "+db.Join(columns, s.expression)+" "+from)
 	if err != nil {
 		return nil, err
@@ -139,7 +142,17 @@ func newDecoder(f field, kind batch.Kind) (decoder, bool) {
 
 func (r *rows) ZeroDates() int64 { return r.zeroCount }
 
-func (r *rows) Close() error { return r.Abandon(nil) }
+func (r *rows) Close() error {
+	if r.end == nil {
+		r.Interrupt(r.killQuery, func() {
+			for payload, err := r.packet(); err == nil && payload[0] != endPacket; {
+				payload, err = r.packet()
+			}
+			r.Done()
+		})
+	}
+	return nil
+}
 
 func (r *rows) Read(b *batch.Batch) error {
 	b.Reset()

@@ -17,7 +17,11 @@ var baseSyntax = db.Syntax{NameQuote: "`", BackslashEscapes: true, MySQL: true}
 
 type session struct {
 	*wire.Conn
-	*server
+	*server                      // with only the route that was taken
+	origin               *server // with every route
+	version              string
+	standstill           string            // where a stopped replica stood when the snapshot began
+	digests              map[string]string // from the token by which it joined
 	driver               io.Closer
 	syntax               db.Syntax
 	thread               atomic.Pointer[thread] // read by whoever cancels a statement
@@ -64,6 +68,8 @@ func errorNumber(err error) uint16 {
 
 func (s *session) Syntax() db.Syntax { return s.syntax }
 
+func (s *session) mariaDB() bool { return strings.Contains(s.version, "MariaDB") }
+
 func (s *session) Close() error {
 	s.Conn.Close(frame(nil, []byte{0x01}))
 	_ = s.driver.Close() // it ends a goroutine, and finds its connection closed
@@ -108,7 +114,11 @@ func (s *session) packet() ([]byte, error) {
 		if bytes.HasPrefix(c.rest, []byte{'#'}) {
 			c.take(6) // the SQLSTATE
 		}
-		return nil, serverError{number, string(c.rest)}
+		err := serverError{number, string(c.rest)}
+		if number == errShutdown || number == errKilled {
+			return nil, s.HangUp(err)
+		}
+		return nil, err
 	}
 	return payload, nil
 }

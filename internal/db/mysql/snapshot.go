@@ -14,26 +14,36 @@ import (
 const start = "START TRANSACTION WITH CONSISTENT SNAPSHOT"
 
 func (s *session) Begin(ctx context.Context, relations []*db.Relation, o db.SnapshotOptions) (others []db.Session, why string, err error) {
-	if o.Readers > 1 {
+	if o.Elsewhere {
+		s.standstill, err = s.stoppedAt(ctx)
+	} else if o.Readers > 1 {
 		others, why, err = s.beginTogether(ctx, relations, o)
 	}
 	if len(others) == 0 && err == nil {
 		err = db.Exec(ctx, s, start)
 	}
-	// Having touched a table, a transaction makes TRUNCATE and ALTER TABLE wait. A further
-	// reader that found one of those waiting would queue behind it for ever.
-	touches := keepOddDates(relations)
-	for _, r := range relations {
-		touches = append(touches, s.syntax.Select(r, db.Chunk{Where: "FALSE"})+" LIMIT 0")
-	}
 	if err == nil {
-		err = db.Exec(ctx, s, touches...)
+		err = db.Exec(ctx, s, s.touches(relations)...)
 	}
 	if err != nil {
 		return nil, "", errors.Join(err, db.CloseAll(others))
 	}
-	others, failure := db.Prepare(ctx, others, slices.Concat([]string{"SET lock_wait_timeout = 1"}, touches, []string{"SET lock_wait_timeout = DEFAULT"})...)
+	others, failure := db.Prepare(others, func(other db.Session) error { return db.Exec(ctx, other, s.briefTouches(relations)...) })
 	return others, cmp.Or(failure, why), ctx.Err()
+}
+
+// touches has a transaction use each table, which makes TRUNCATE and ALTER TABLE wait.
+func (s *session) touches(relations []*db.Relation) []string {
+	statements := keepOddDates(relations)
+	for _, r := range relations {
+		statements = append(statements, s.syntax.Select(r, db.Chunk{Where: "FALSE"})+" LIMIT 0")
+	}
+	return statements
+}
+
+// briefTouches is for a further reader, which would queue for ever behind an ALTER TABLE that waits for the first.
+func (s *session) briefTouches(relations []*db.Relation) []string {
+	return slices.Concat([]string{"SET lock_wait_timeout = 1"}, s.touches(relations), []string{"SET lock_wait_timeout = DEFAULT"})
 }
 
 // beginTogether starts one snapshot on this session and others. If it returns no others, it has started none.

@@ -39,16 +39,16 @@ func (s *session) Tables(ctx context.Context, schema string, all bool) ([]string
 		WHERE nspname = %s AND (relkind IN ('r', 'p') OR %t AND relkind IN ('v', 'm', 'f')) ORDER BY 1`, syntax.Text(schema), all))
 }
 
-const tableQuery = `SELECT c.oid, nspname, relname, relkind IN ('v', 'm'),
-	relkind IN ('r', 'p', 'm') AND has_table_privilege(c.oid, 'SELECT'), relkind = 'r' AND reltuples <= 0 AND NOT relhassubclass
-FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
-WHERE relkind IN ('r', 'p', 'v', 'm', 'f') AND relname = %s AND %s`
-
-// indexQuery lists the columns of the primary key, and the first of each other ordered index.
-const indexQuery = `SELECT attname, indisprimary, n = 0
-FROM pg_index, generate_subscripts(indkey, 1) AS n, pg_attribute
-WHERE indrelid = %s AND attrelid = indrelid AND attnum = indkey[n] AND indisvalid AND indpred IS NULL
-	AND pg_index_column_has_property(indexrelid, n + 1, 'orderable') ORDER BY n`
+// tableQuery gives a table once for each column of its primary key, each column that
+// leads an ordered index, and each column with a comment.
+const tableQuery = `SELECT nspname, relname, relkind IN ('v', 'm'), relkind IN ('r', 'p', 'm') AND has_table_privilege(c.oid, 'SELECT'),
+	relkind = 'r' AND reltuples <= 0 AND NOT relhassubclass, obj_description(c.oid, 'pg_class'), attname, is_key, leads, remark
+FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace LEFT JOIN LATERAL (
+	SELECT indkey[i] AS number, i, indisprimary AS is_key, i = 0 AS leads, NULL AS remark FROM pg_index, generate_subscripts(indkey, 1) AS i
+	WHERE indrelid = c.oid AND indkey[i] > 0 AND indisvalid AND indpred IS NULL AND pg_index_column_has_property(indexrelid, i + 1, 'orderable')
+	UNION ALL SELECT objsubid, 0, false, false, description FROM pg_description WHERE objoid = c.oid AND classoid = 'pg_class'::regclass AND objsubid > 0
+) AS facts ON true LEFT JOIN pg_attribute ON attrelid = c.oid AND attnum = number
+WHERE relkind IN ('r', 'p', 'v', 'm', 'f') AND relname = %s AND %s ORDER BY i`
 
 func (s *session) FindTable(ctx context.Context, schema, name string) (*db.Table, error) {
 	where := "pg_table_is_visible(c.oid)"
@@ -60,17 +60,20 @@ func (s *session) FindTable(ctx context.Context, schema, name string) (*db.Table
 		return nil, err
 	}
 	row := rows[0]
-	table := &db.Table{Schema: row[1], Name: row[2], View: row[3] == "t", Paged: row[4] == "t", Unmeasured: row[5] == "t"}
-	rows, err = db.Query(ctx, s, fmt.Sprintf(indexQuery, row[0]))
-	for _, row := range rows {
-		if row[1] == "t" {
-			table.PrimaryKey = append(table.PrimaryKey, row[0])
-		}
-		if row[2] == "t" {
-			table.Indexed = append(table.Indexed, row[0])
-		}
+	table := &db.Table{
+		Schema: row[0], Name: row[1], View: row[2] == "t", Paged: row[3] == "t", Unmeasured: row[4] == "t",
+		Comment: row[5], ColumnComments: map[string]string{},
 	}
-	return table, err
+	for _, row := range rows {
+		if row[7] == "t" {
+			table.PrimaryKey = append(table.PrimaryKey, row[6])
+		}
+		if row[8] == "t" {
+			table.Indexed = append(table.Indexed, row[6])
+		}
+		table.ColumnComments[row[6]] += row[9]
+	}
+	return table, nil
 }
 
 func (s *session) explain(ctx context.Context, sql string) (string, error) {

@@ -138,6 +138,13 @@ func (s *server) connect(ctx context.Context) (session db.Session, err error) {
 	return session, err
 }
 
+// via is the same database by other routes.
+func (s *server) via(routes ...wire.Route) *server {
+	pinned := *s
+	pinned.routes = routes
+	return &pinned
+}
+
 func (s *server) databaseHint(ctx context.Context, route wire.Route) string {
 	session, err := s.login(ctx, route, "postgres", "any")
 	if err != nil {
@@ -164,9 +171,7 @@ func (s *server) login(ctx context.Context, route wire.Route, database, kind str
 	} else if err != nil {
 		return nil, cmp.Or(errors.Unwrap(err), err)
 	}
-	pinned := *s
-	pinned.routes = []wire.Route{route}
-	session := &session{Conn: wire.New(conn.Conn(), s.readTimeout, conn.CancelRequest), sibling: pinned.connect, options: s.libpq["options"]}
+	session := &session{Conn: wire.New(conn.Conn(), s.readTimeout, conn.CancelRequest), origin: s, route: route, cancel: conn.CancelRequest}
 	_, _ = fmt.Sscanf(conn.ParameterStatus("server_version"), "%d", &session.version) // if unknown, it counts as old
 	if err := db.Exec(ctx, session, s.settings(conn.ParameterStatus("server_encoding"))); err != nil {
 		return nil, errors.Join(err, session.Close())

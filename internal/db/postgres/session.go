@@ -17,10 +17,14 @@ var syntax = db.Syntax{NameQuote: `"`, PostgreSQL: true}
 
 type session struct {
 	*wire.Conn
-	version int          // the major one
-	options string       // the settings that the URL chose
-	sibling db.Connector // to the same server
-	fault   serverError  // the last, which is why a transaction may be aborted
+	version int // the major one
+	origin  *server
+	route   wire.Route // the one that was taken
+	cancel  func(context.Context) error
+	aborted bool        // by closing a chunk early, so that the transaction must go back to its savepoint
+	anchor  *db.Token   // for the snapshot that it exported
+	standby bool        // known once it has exported one
+	fault   serverError // the last, which is why a transaction may be aborted
 }
 
 // The kinds of message from the server that matter here.
@@ -61,6 +65,12 @@ func (s *session) Close() error {
 }
 
 func (s *session) send(ctx context.Context, messages ...pgproto3.FrontendMessage) (err error) {
+	if s.aborted {
+		s.aborted = false
+		if err := db.Exec(ctx, s, "ROLLBACK TO reading"); err != nil {
+			return err
+		}
+	}
 	var request []byte
 	for _, m := range messages {
 		if request, err = m.Encode(request); err != nil {
@@ -96,6 +106,9 @@ func (s *session) failure(body []byte) error {
 	var response pgproto3.ErrorResponse
 	if response.Decode(body) != nil {
 		return s.Damaged()
+	}
+	if response.SeverityUnlocalized == "FATAL" {
+		return s.HangUp(serverError{pgconn.ErrorResponseToPgError(&response)})
 	}
 	for {
 		if kind, _, err := s.message(); err != nil || kind == readyForQuery {

@@ -1,18 +1,25 @@
 package postgres
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 
 	"ladle/internal/db"
+	"ladle/internal/db/wire"
 )
 
-// begin starts a transaction that spells values in full, and lifts limits that were meant for short queries.
 func (s *session) begin() string {
-	sql := "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; SET LOCAL extra_float_digits = 3; SET LOCAL bytea_output = hex; "
+	return "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; " + s.localSettings()
+}
+
+// localSettings has a transaction spell values in full, and lifts limits that were meant for short queries.
+func (s *session) localSettings() string {
+	sql := "SET LOCAL extra_float_digits = 3; SET LOCAL bytea_output = hex; "
 	for name, since := range map[string]int{"statement_timeout": 0, "idle_in_transaction_session_timeout": 10, "jit": 11, "transaction_timeout": 17} {
-		if s.version >= since && !strings.Contains(s.options, name) {
+		if s.version >= since && !strings.Contains(s.origin.libpq["options"], name) {
 			sql += "SET LOCAL " + name + " = 0; "
 		}
 	}
@@ -26,24 +33,83 @@ WHERE pid = pg_backend_pid() AND locktype = 'relation' AND (c.oid IS NULL OR rel
 // Begin has every reader lock the tables at once, as any query would. TRUNCATE and
 // ALTER TABLE, which snapshots do not hide, then wait until the import is over.
 func (s *session) Begin(ctx context.Context, relations []*db.Relation, o db.SnapshotOptions) (others []db.Session, why string, err error) {
-	others, why = db.Recruit(ctx, o.Readers-1, s.sibling)
-	locks, planned := lockStatements(relations)
-	join := s.begin()
-	if err = s.lead(ctx, locks, planned); err == nil && len(others) > 0 && !o.Relaxed {
-		var id []string
-		id, err = db.List(ctx, s, "SELECT pg_export_snapshot()")
-		join += "SET TRANSACTION SNAPSHOT " + syntax.Text(strings.Join(id, "")) + "; "
+	if !o.Elsewhere {
+		others, why = db.Recruit(ctx, o.Readers-1, s.origin.via(s.route).connect)
 	}
+	if err := s.lead(ctx, relations, !o.Relaxed && (o.Elsewhere || len(others) > 0)); err != nil {
+		return nil, "", errors.Join(err, db.CloseAll(others))
+	}
+	token := cmp.Or(s.anchor, &db.Token{})
+	others, failure := db.Prepare(others, func(other db.Session) error { return other.(*session).follow(ctx, relations, *token) })
+	return others, cmp.Or(failure, why), ctx.Err()
+}
+
+// open runs the statements that start a transaction. It then exports the snapshot, if
+// asked to, and sets the savepoint to which a cancelled query goes back.
+func (s *session) open(ctx context.Context, statements string, export bool) error {
+	if !export {
+		return db.Exec(ctx, s, statements+"SELECT 1; SAVEPOINT reading")
+	}
+	rows, err := db.Query(ctx, s, statements+"SELECT pg_export_snapshot(), pg_is_in_recovery(); SAVEPOINT reading")
+	if err == nil {
+		row := rows[len(rows)-1]
+		s.anchor, s.standby = &db.Token{Addr: s.route.Addr, Snapshot: row[0]}, row[1] == "t"
+	}
+	return err
+}
+
+// follow joins a snapshot and exports it again, so that it lasts as long as any one reader.
+func (s *session) follow(ctx context.Context, relations []*db.Relation, t db.Token) error {
+	sql := s.begin()
+	if t.Snapshot != "" {
+		sql += "SET TRANSACTION SNAPSHOT " + syntax.Text(t.Snapshot) + "; "
+	}
+	// A reader would wait for ever behind an ALTER TABLE that waits for the first.
+	locks, _ := lockStatements(relations)
+	err := s.open(ctx, sql+"SET LOCAL lock_timeout = '1s'; "+locks+"SET LOCAL lock_timeout TO DEFAULT; ", t.Snapshot != "")
+	if s.standby { // see Confirm
+		s.anchor = nil
+	}
+	if fault, ok := errors.AsType[serverError](err); ok && strings.Contains(fault.Routine, "Import") {
+		return db.ErrSnapshotGone
+	} else if code(err) == lockNotAvailable {
+		return errors.New("an ALTER TABLE or the like is waiting for this import, and a new reader would queue behind it")
+	}
+	return err
+}
+
+const lockNotAvailable = "55P03"
+
+func (s *session) Anchor() *db.Token { return s.anchor }
+
+func (s *session) Share(context.Context, []db.Scan) (db.Token, error) {
+	if s.anchor == nil {
+		return db.Token{}, errors.New("the snapshot was not taken to be shared")
+	}
+	return *s.anchor, nil
+}
+
+func (s *session) Join(ctx context.Context, relations []*db.Relation, t db.Token) (db.Session, error) {
+	joined, err := s.origin.via(wire.RoutesTo(s.origin.routes, t.Addr)...).connect(ctx)
 	if err != nil {
-		_ = db.CloseAll(others) // closing a session cannot fail
-		return nil, "", err
+		return nil, err
 	}
-	// A reader would wait for ever behind an ALTER TABLE that waits for this session.
-	others, failure := db.Prepare(ctx, others, join+"SET LOCAL lock_timeout = '1s'; "+locks+"SET LOCAL lock_timeout TO DEFAULT")
-	if failure != "" {
-		why = failure
+	if err := joined.(*session).follow(ctx, relations, t); err != nil {
+		return nil, errors.Join(err, joined.Close())
 	}
-	return others, why, ctx.Err()
+	return joined, nil
+}
+
+// Confirm has work only on a standby. Before replay removes rows that a snapshot needs, it ends
+// the readers that it knew of, and one that joined meanwhile would go on with rows missing.
+func (s *session) Confirm(ctx context.Context) error {
+	if !s.standby {
+		return nil
+	}
+	if err := db.Exec(ctx, s, "SELECT 1"); err != nil {
+		return fmt.Errorf("the standby did not keep the snapshot: %w", err)
+	}
+	return nil
 }
 
 // lockStatements also reports whether it had to plan a query, which fixes the snapshot before it has its locks.
@@ -61,10 +127,11 @@ func lockStatements(relations []*db.Relation) (sql string, planned bool) {
 	return locks.String() + plans.String(), plans.Len() > 0
 }
 
-func (s *session) lead(ctx context.Context, locks string, planned bool) error {
+func (s *session) lead(ctx context.Context, relations []*db.Relation, export bool) error {
 	const attempts = 3
+	locks, planned := lockStatements(relations)
 	for attempt := 1; ; attempt++ {
-		if err := db.Exec(ctx, s, s.begin()+locks+"SELECT 1"); err != nil || !planned {
+		if err := s.open(ctx, s.begin()+locks, export); err != nil || !planned {
 			return err
 		}
 		rewritten, err := db.List(ctx, s, rewrittenQuery)

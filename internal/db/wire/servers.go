@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 )
@@ -21,6 +22,14 @@ var noTLS = regexp.MustCompile(`server (does not support|refused) TLS`)
 type Route struct {
 	Addr string
 	TLS  *tls.Config // nil for none
+}
+
+// RoutesTo returns the routes to one address, or all of them if none leads there.
+func RoutesTo(routes []Route, addr string) []Route {
+	if direct := slices.DeleteFunc(slices.Clone(routes), func(r Route) bool { return r.Addr != addr }); len(direct) > 0 {
+		return direct
+	}
+	return routes
 }
 
 // A Refusal is a server's answer to a login that no other route would change.

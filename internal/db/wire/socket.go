@@ -5,6 +5,7 @@ import (
 	"errors"
 	"net"
 	"os"
+	"sync/atomic"
 	"time"
 )
 
@@ -21,7 +22,7 @@ const (
 type socket struct {
 	*net.TCPConn
 	timeout   time.Duration // for a read; 0 for none
-	received  int           // since the last request
+	received  atomic.Int64  // since the last request
 	gathering bool
 }
 
@@ -35,12 +36,12 @@ func Dial(ctx context.Context, _, addr string) (net.Conn, error) {
 }
 
 func (s *socket) Write(p []byte) (int, error) {
-	s.received = 0
+	s.received.Store(0)
 	return s.TCPConn.Write(p)
 }
 
 func (s *socket) Read(p []byte) (n int, err error) {
-	if s.received >= gatherBytes {
+	if s.received.Load() >= gatherBytes {
 		s.gather(true)
 		if n, err = s.readWithin(p, gatherWait); !errors.Is(err, os.ErrDeadlineExceeded) {
 			return n, err
@@ -52,7 +53,7 @@ func (s *socket) Read(p []byte) (n int, err error) {
 	} else {
 		n, err = s.TCPConn.Read(p)
 	}
-	s.received += n
+	s.received.Add(int64(n))
 	return n, err
 }
 

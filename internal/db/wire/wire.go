@@ -17,8 +17,9 @@ import (
 )
 
 const (
-	bufferBytes   = 256 << 10
-	cancelTimeout = 3 * time.Second
+	bufferBytes      = 256 << 10
+	cancelTimeout    = 3 * time.Second
+	interruptTimeout = 30 * time.Second
 )
 
 var errAbandoned = errors.New("the connection was closed to stop an earlier query")
@@ -34,6 +35,7 @@ type Conn struct {
 	ctx     context.Context // of the request under way
 	unwatch func()
 	broken  error
+	aborted atomic.Bool
 	hungUp  atomic.Bool // by the server, which may have restarted and given its id to someone else
 }
 
@@ -49,6 +51,7 @@ func New(conn net.Conn, readTimeout time.Duration, cancel func(context.Context) 
 	}
 	c := &Conn{conn: conn}
 	c.abort = sync.OnceFunc(func() {
+		c.aborted.Store(true)
 		if _ = plain.Close(); c.hungUp.Load() {
 			return
 		}
@@ -121,10 +124,35 @@ func (c *Conn) lost(err error) error {
 	case c.ctx.Err() != nil:
 		return c.Abandon(context.Cause(c.ctx))
 	case errors.Is(err, os.ErrDeadlineExceeded):
-		return c.Abandon(errors.New("the database sent nothing within the socketTimeout of the URL"))
+		return c.Abandon(db.Lost{Err: fmt.Errorf("the database at %s sent nothing within the socketTimeout of the URL", c.conn.RemoteAddr())})
 	}
+	return c.HangUp(errors.New(err.Error())) // wrapping io.EOF would pass for the end of the rows
+}
+
+// HangUp gives up a connection that the server has ended, and returns what to report.
+func (c *Conn) HangUp(cause error) error {
 	c.hungUp.Store(true)
-	return c.Abandon(fmt.Errorf("lost the connection to the database: %v", err)) //nolint:errorlint // wrapping io.EOF would pass for the end of the rows
+	c.abort()
+	c.Done()
+	c.Data, c.broken = nil, db.Lost{Err: fmt.Errorf("lost the connection to the database at %s: %w", c.conn.RemoteAddr(), cause)}
+	return c.broken
+}
+
+// Broken reports whether the connection can carry no more requests.
+func (c *Conn) Broken() bool { return c.broken != nil || c.aborted.Load() }
+
+// Interrupt ends the request under way but keeps the connection, if the server lets it do
+// so soon. The function stop must end the statement, and drain must read the rest of the reply.
+func (c *Conn) Interrupt(stop func(context.Context) error, drain func()) {
+	if c.unwatch != nil && !c.Broken() {
+		ctx, cancel := context.WithTimeout(c.ctx, interruptTimeout)
+		defer cancel()
+		defer db.Watch(ctx, c.abort)()
+		if stop(ctx) == nil {
+			drain()
+		}
+	}
+	_ = c.Abandon(nil)
 }
 
 // Damaged abandons a reply that breaks the protocol.

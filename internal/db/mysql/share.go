@@ -1,0 +1,162 @@
+package mysql
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"ladle/internal/db"
+	"ladle/internal/db/wire"
+)
+
+// The server has no snapshot that a later connection could join. So either the server
+// stands still, as a stopped replica does, or each reader proves within its own
+// snapshot that its chunk has the rows that it had in the first.
+
+const wayOut = "read from a read-only replica that is stopped, use --engine local, or give up the one moment with --relaxed-isolation"
+
+func (*session) Anchor() *db.Token { return nil }
+
+func (s *session) Share(ctx context.Context, scans []db.Scan) (db.Token, error) {
+	token := db.Token{Addr: s.routes[0].Addr, Server: s.thread.Load().host}
+	if s.standstill != "" || len(scans) == 1 && len(scans[0].Chunks) == 1 { // one statement sees one moment
+		return token, nil
+	}
+	var relations []*db.Relation
+	for _, scan := range scans {
+		relations = append(relations, scan.Relation)
+	}
+	needs, err := db.Depend(ctx, s, relations...)
+	if err != nil {
+		return token, err
+	}
+	if i := slices.IndexFunc(needs.Definitions, func(d db.Definition) bool { return d.Unstable }); i >= 0 {
+		return token, fmt.Errorf("the storage engine of %s has no snapshots: %s", needs.Definitions[i].Table.Name, wayOut)
+	}
+	token.Digests = map[string]string{}
+	for _, scan := range scans {
+		for _, chunk := range scan.Chunks {
+			from := s.syntax.From(scan.Relation, chunk)
+			if token.Digests[chunkName(scan.Relation.Columns, from)], err = s.digest(ctx, scan.Relation.Columns, from); err != nil {
+				return token, err
+			}
+		}
+	}
+	return token, nil
+}
+
+func chunkName(columns []db.Column, from string) string {
+	sum := sha256.Sum256([]byte(baseSyntax.Columns(columns) + from))
+	return fmt.Sprintf("%x", sum[:12])
+}
+
+// digest has the server count and checksum some rows. Each value is summed up by
+// itself, since CONCAT gives NULL for what is longer than a packet.
+func (s *session) digest(ctx context.Context, columns []db.Column, from string) (string, error) {
+	values := db.Join(columns, func(c db.Column) string {
+		if c.Type.Name == "float" { // whose text leaves out digits
+			return "IFNULL(CRC32(" + s.syntax.Name(c.Name) + " + 0e0), '')"
+		}
+		return "IFNULL(CRC32(" + s.expression(c) + "), '')"
+	})
+	digest, err := db.List(ctx, s, "SELECT CONCAT_WS(' ', COUNT(*), SUM(CRC32(CONCAT_WS(',', "+values+")))) "+from)
+	return strings.Join(digest, ""), err
+}
+
+// checkDigest fails unless some rows are as they were when the token was made.
+func (s *session) checkDigest(ctx context.Context, columns []db.Column, from string) error {
+	if s.digests == nil {
+		return nil
+	}
+	want, shared := s.digests[chunkName(columns, from)]
+	if !shared {
+		return errors.New("the chunk is not one of those that the snapshot shares")
+	}
+	got, err := s.digest(ctx, columns, from)
+	if err == nil && got != want {
+		err = errors.New("the rows have changed since the import began, and MySQL cannot share a snapshot between machines: " + wayOut)
+	}
+	return err
+}
+
+func (s *session) Join(ctx context.Context, relations []*db.Relation, t db.Token) (db.Session, error) {
+	origin := *s.origin
+	origin.routes = wire.RoutesTo(origin.routes, t.Addr)
+	opened, err := origin.connect(ctx)
+	if err != nil {
+		return nil, err
+	}
+	joined := opened.(*session)
+	if joined.digests = t.Digests; t.Server != "" && t.Server != joined.thread.Load().host {
+		err = errSeveralServers
+	} else {
+		err = db.Exec(ctx, joined, append([]string{start}, s.briefTouches(relations)...)...)
+	}
+	if err != nil {
+		return nil, errors.Join(err, joined.Close())
+	}
+	return joined, nil
+}
+
+func (s *session) Confirm(ctx context.Context) error {
+	if s.standstill == "" {
+		return nil
+	}
+	position, err := s.stoppedAt(ctx)
+	if err == nil && position != s.standstill {
+		err = errors.New("the replica was started or written to during the import: keep it stopped, or use --relaxed-isolation")
+	}
+	return err
+}
+
+// writeCounters count every statement that changes rows, which an administrator can run even on a read-only server.
+const writeCounters = `'Com_insert', 'Com_insert_select', 'Com_update', 'Com_update_multi', 'Com_delete', 'Com_delete_multi',
+	'Com_replace', 'Com_replace_select', 'Com_load'`
+
+// stoppedAt says how far a stopped, read-only replica has got. For any other server,
+// and for an account that may not ask, it is empty.
+func (s *session) stoppedAt(ctx context.Context) (string, error) {
+	readOnly, err := db.List(ctx, s, "SELECT 1 FROM DUAL WHERE @@read_only")
+	if err != nil || len(readOnly) == 0 {
+		return "", err
+	}
+	var channels replicaStatus
+	show := "SHOW REPLICA STATUS"
+	if s.mariaDB() {
+		show = "SHOW ALL SLAVES STATUS"
+	}
+	if _, err := s.Run(ctx, show, &channels); errorNumber(err) != 0 || channels.running || channels.positions == "" {
+		return "", nil
+	} else if err != nil {
+		return "", err
+	}
+	writes, err := status(ctx, s, "GLOBAL", writeCounters)
+	return fmt.Sprint(channels.positions, writes), err
+}
+
+// A replicaStatus keeps, from a row for each source, what has been applied.
+type replicaStatus struct {
+	names     []string
+	running   bool
+	positions string
+}
+
+func (r *replicaStatus) Header(names []string, _ []int) error {
+	r.names = names
+	return nil
+}
+
+func (r *replicaStatus) Row(cells [][]byte) error {
+	for i, name := range r.names {
+		switch name {
+		case "Replica_SQL_Running", "Slave_SQL_Running":
+			r.running = r.running || string(cells[i]) != "No"
+		case "Relay_Source_Log_File", "Relay_Master_Log_File", "Exec_Source_Log_Pos", "Exec_Master_Log_Pos", "Executed_Gtid_Set", "Gtid_Slave_Pos":
+			r.positions += string(cells[i]) + " "
+		}
+	}
+	return nil
+}
