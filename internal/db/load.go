@@ -3,18 +3,155 @@ package db
 import (
 	"context"
 	"errors"
+	"fmt"
+	"slices"
+	"time"
 
 	"ladle/internal/batch"
+	"ladle/typemap"
 )
+
+// rollbackTimeout limits the wait for a rollback, which the server finishes either way.
+const rollbackTimeout = 10 * time.Second
 
 type sink struct{ *source }
 
 func (s *source) Sink() Sink { return sink{s} }
 
-func (s sink) Describe(context.Context, Destination) (*Target, error) {
-	return nil, errors.ErrUnsupported
+func (s sink) Describe(ctx context.Context, d Destination) (*Target, error) {
+	return borrow(ctx, s.source, func(session Session) (*Target, error) {
+		w, ok := session.(Writer)
+		if !ok {
+			return nil, errors.New("Ladle cannot export to this database")
+		}
+		return describeTarget(ctx, w, s.schema, d)
+	})
 }
 
-func (s sink) Load(context.Context, *Target, batch.Schema, batch.Reader) (Counts, error) {
-	return Counts{}, errors.ErrUnsupported
+func (s sink) Load(ctx context.Context, t *Target, schema batch.Schema, rows batch.Reader) (Counts, error) {
+	if !slices.EqualFunc(t.Columns, schema, func(c TargetColumn, f batch.Field) bool {
+		return f.Type.Kind == batch.String || f.Type.Equal(c.Type.Exact())
+	}) {
+		return Counts{}, fmt.Errorf("rows of %v cannot be loaded into columns of %v", schema, t.Schema())
+	}
+	session, err := s.take(ctx)
+	if err != nil {
+		return Counts{}, err
+	}
+	defer session.Close() // it has been set up to write, so nothing else may use it
+	l := &loader{w: session.(Writer), Target: t, x: session.Syntax(), feed: newFeed(t, schema, rows)}
+	if err = l.run(ctx); err == nil {
+		err = l.w.Commit(ctx)
+	}
+	if err == nil {
+		l.counts.Read = l.feed.read
+		return l.counts, nil
+	}
+	return Counts{Read: l.feed.read}, l.undo(ctx, err)
+}
+
+// A loader runs one load.
+type loader struct {
+	w Writer
+	*Target
+	x      Syntax
+	feed   *Feed
+	places Places
+	counts Counts
+}
+
+func (l *loader) undo(ctx context.Context, cause error) error {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), rollbackTimeout)
+	defer cancel()
+	if err := l.w.Rollback(ctx); err != nil && !errors.Is(cause, ErrUnknownOutcome) {
+		return fmt.Errorf("%w; and %w", cause, err)
+	}
+	return cause
+}
+
+func (l *loader) run(ctx context.Context) (err error) {
+	d := l.Destination
+	var work []TargetColumn
+	if l.Staging == nil && l.needsDetour() {
+		l.feed.number()
+		work = l.feed.Columns
+	}
+	if l.places, err = l.w.BeginLoad(ctx, l.Target, work); err != nil {
+		return err
+	}
+	switch {
+	case d.Call != "":
+		return l.w.Call(ctx, l.Target, l.feed)
+	case l.Staging != nil:
+		return l.throughStaging(ctx)
+	case work != nil:
+		return l.through(ctx, l.places.Work)
+	}
+	if err := l.truncate(ctx); err != nil {
+		return err
+	}
+	if l.counts.Inserted, err = l.w.Write(ctx, l.places.Table, l.feed); err != nil {
+		return err
+	}
+	return l.checkInserted(l.feed.read)
+}
+
+// needsDetour reports whether rows must pass through another table. A new table has its key to catch repeats.
+func (l *loader) needsDetour() bool {
+	return len(l.Key) > 0 && l.Destination.Create == nil || l.Traits.Indirect || l.Traits.ZoneBound && l.HasInstants()
+}
+
+// HasInstants reports whether any column to fill is an Instant.
+func (t *Target) HasInstants() bool {
+	return slices.ContainsFunc(t.Columns, func(c TargetColumn) bool { return c.Type.Class == typemap.Instant })
+}
+
+// truncate deletes, since TRUNCATE commits on MySQL and shows older snapshots an empty table on PostgreSQL.
+func (l *loader) truncate(ctx context.Context) (err error) {
+	if l.Destination.Truncate {
+		if l.counts.Deleted, err = l.w.Change(ctx, "DELETE FROM "+l.places.Table); err != nil {
+			return fmt.Errorf("--truncate: %v", err) //nolint:errorlint // no row of the input is to blame
+		}
+	}
+	return nil
+}
+
+func (l *loader) checkInserted(want int64) error {
+	if l.counts.Inserted != want && !l.Traits.Diverts {
+		return fmt.Errorf("the database inserted %d of %d rows: a trigger skipped some, or another session wrote the same keys", l.counts.Inserted, want)
+	}
+	return nil
+}
+
+func (l *loader) throughStaging(ctx context.Context) (err error) {
+	staging := l.x.Table(l.Staging)
+	if l.Destination.ClearStaging {
+		_, err = l.w.Change(ctx, "DELETE FROM "+staging)
+	} else {
+		err = requireEmpty(ctx, l.w, l.Staging)
+	}
+	if err != nil {
+		return fmt.Errorf("--staging-table: %w", err)
+	}
+	if err := l.through(ctx, staging); err != nil {
+		return err
+	}
+	deleted, err := l.w.Change(ctx, "DELETE FROM "+staging)
+	if err == nil && deleted != l.feed.read {
+		return fmt.Errorf("--staging-table: it held %d rows, not the %d that were read: something else writes to it", deleted, l.feed.read)
+	}
+	return err
+}
+
+// through loads the rows into another table, and applies them from there.
+func (l *loader) through(ctx context.Context, work string) error {
+	if written, err := l.w.Write(ctx, work, l.feed); err != nil {
+		return err
+	} else if written != l.feed.read {
+		return fmt.Errorf("table %s took %d of %d rows", work, written, l.feed.read)
+	}
+	if err := l.truncate(ctx); err != nil {
+		return err
+	}
+	return (&merger{loader: l, work: work}).run(ctx)
 }

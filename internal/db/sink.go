@@ -68,6 +68,11 @@ type Target struct {
 	Staging   *Table   `json:"staging,omitempty"`
 	// CreateSQL is the statement for Destination.Create.
 	CreateSQL string `json:"create_sql,omitempty"`
+
+	// The rest is for Load.
+	Traits         Traits         `json:"traits"`
+	StagingColumns []TargetColumn `json:"staging_columns,omitempty"`
+	Arguments      []int          `json:"arguments,omitempty"` // the parameters in order, as positions in Columns
 }
 
 // A TargetColumn is a column to fill, or a procedure's parameter.
@@ -77,6 +82,9 @@ type TargetColumn struct {
 	Nullable bool            `json:"nullable,omitempty"`
 	// Optional says that an insert may leave the column out: it is nullable or has a default.
 	Optional bool `json:"optional,omitempty"`
+	// Declared is SQL for a column that holds and compares values as this one does.
+	Declared string `json:"declared"`
+	Limits   Limits `json:"limits"`
 }
 
 // Schema gives each column its Exact type.

@@ -22,6 +22,8 @@ type session struct {
 	tls    *libc.TLS
 	handle uintptr
 	open   map[*statement]bool
+
+	dropsConflicts bool // the table being loaded would skip or replace a row that breaks a constraint
 }
 
 func connect(path string, flags int32) (*session, error) {
@@ -80,6 +82,15 @@ type statement struct {
 }
 
 func (s *session) prepare(ctx context.Context, sql string) (*statement, error) {
+	st, err := s.compile(ctx, sql)
+	if err == nil && lib.Xsqlite3_bind_parameter_count(s.tls, st.handle) > 0 {
+		st.close()
+		return nil, db.ErrPlaceholder
+	}
+	return st, err
+}
+
+func (s *session) compile(ctx context.Context, sql string) (*statement, error) {
 	if s.tls == nil {
 		return nil, errors.New("the database is closed")
 	}
@@ -100,10 +111,6 @@ func (s *session) prepare(ctx context.Context, sql string) (*statement, error) {
 		lib.Xsqlite3_interrupt(tls, s.handle)
 	})
 	s.open[st] = true
-	if lib.Xsqlite3_bind_parameter_count(s.tls, st.handle) > 0 {
-		st.close()
-		return nil, db.ErrPlaceholder
-	}
 	return st, nil
 }
 

@@ -1,0 +1,163 @@
+package db
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// A merger applies the rows of a work table, w, to the table, t, a whole set at a time.
+type merger struct {
+	*loader
+	work string
+}
+
+func (m *merger) run(ctx context.Context) (err error) {
+	read := m.feed.read
+	missing := read
+	if len(m.Key) > 0 {
+		if err := m.refuseRepeats(ctx); err != nil {
+			return err
+		}
+		if missing, err = m.update(ctx); err != nil {
+			return err
+		}
+		if !m.Destination.AllowInsert {
+			m.counts.Unmatched = missing
+			return nil
+		}
+	}
+	if missing == 0 {
+		return nil
+	}
+	unmatched := ""
+	if missing < read {
+		unmatched = m.unmatched()
+	}
+	if m.counts.Inserted, err = m.apply(ctx, func(rows string) string { return m.insertSQL(And(unmatched, rows)) }); err != nil {
+		return err
+	}
+	return m.checkInserted(missing)
+}
+
+// update returns how many rows match none of the table's. A key with a NULL in it matches none.
+func (m *merger) update(ctx context.Context) (missing int64, err error) {
+	onlyKeys := len(m.Key) == len(m.Columns)
+	countTells := m.KeyIsUnique() && !m.Traits.Triggers && !m.Traits.Diverts && !onlyKeys
+	if !countTells {
+		found, err := List(ctx, m.w, "SELECT count(*) FROM "+m.work+" AS w WHERE "+m.unmatched())
+		if err != nil {
+			return 0, err
+		}
+		if missing, err = strconv.ParseInt(found[0], 10, 64); err != nil || onlyKeys {
+			m.counts.Updated = m.feed.read - missing
+			return missing, err
+		}
+	}
+	if m.counts.Updated, err = m.apply(ctx, m.updateSQL); countTells {
+		missing = m.feed.read - m.counts.Updated
+	}
+	return missing, err
+}
+
+func (m *merger) matches() string {
+	return And(each(m.Key, func(i int) string { return fmt.Sprintf("t.%s = w.%[1]s", m.x.Name(m.Columns[i].Name)) })...)
+}
+
+func (m *merger) unmatched() string {
+	return "NOT EXISTS (SELECT 1 FROM " + m.places.Table + " AS t WHERE " + m.matches() + ")"
+}
+
+func (m *merger) updateSQL(rows string) string {
+	var set []string
+	for i, c := range m.Columns {
+		if !slices.Contains(m.Key, i) {
+			set = append(set, fmt.Sprintf("%s = w.%[1]s", m.x.Name(c.Name)))
+		}
+	}
+	where := And(m.matches(), rows)
+	if m.x.MySQL {
+		return fmt.Sprintf("UPDATE %s AS t, %s AS w SET t.%s WHERE %s", m.places.Table, m.work, strings.Join(set, ", t."), where)
+	}
+	return fmt.Sprintf("UPDATE %s AS t SET %s FROM %s AS w WHERE %s", m.places.Table, strings.Join(set, ", "), m.work, where)
+}
+
+func (m *merger) insertSQL(where string) string {
+	names, overriding := m.x.Names(m.Columns), ""
+	if m.Traits.Identity {
+		overriding = " OVERRIDING SYSTEM VALUE"
+	}
+	return fmt.Sprintf("INSERT INTO %s (%s)%s SELECT %[2]s FROM %[4]s AS w WHERE %s", m.places.Table, names, overriding, m.work, cmp.Or(where, "1 = 1"))
+}
+
+// refuseRepeats lets the server compare keys, as only it knows which are equal.
+func (m *merger) refuseRepeats(ctx context.Context) error {
+	key := pick(m.Columns, m.Key)
+	if m.x.PostgreSQL { // nothing else gathers statistics on rows that are not committed
+		if err := Exec(ctx, m.w, "ANALYZE "+m.work+" ("+m.x.Names(key)+")"); err != nil {
+			return err
+		}
+	}
+	last := "0"
+	if m.feed.numbered {
+		last = "max(" + ordinalColumn + ")"
+	}
+	present := And(each(key, func(c TargetColumn) string { return m.x.Name(c.Name) + " IS NOT NULL" })...)
+	rows, err := Query(ctx, m.w, fmt.Sprintf("SELECT %s, %s FROM %s WHERE %s GROUP BY %[2]s HAVING count(*) > 1 LIMIT 1", last, m.x.Names(key), m.work, present))
+	if err != nil {
+		return fmt.Errorf("--update-key: %w", err)
+	} else if len(rows) == 0 {
+		return nil
+	}
+	row, _ := strconv.ParseInt(rows[0][0], 10, 64)
+	return &RowError{
+		Row: row, Column: strings.Join(columnNames(key), ", "), Value: Join(rows[0][1:], Quote),
+		Err: errors.New("the input has this key more than once, and nothing says which row should win: remove the repeats, or add columns to --update-key"),
+	}
+}
+
+// apply runs a statement over all rows. If that fails, it looks for the row to blame.
+func (m *merger) apply(ctx context.Context, statement func(rows string) string) (int64, error) {
+	if err := Exec(ctx, m.w, Savepoint); err != nil {
+		return 0, err
+	}
+	changed, err := m.w.Change(ctx, statement(""))
+	if err == nil || !m.feed.numbered || m.Traits.Unsafe != "" {
+		return changed, err
+	}
+	return 0, Blame(ctx, m.w, err, 1, m.feed.read, func(first, last int64) error {
+		_, err := m.w.Change(ctx, statement(fmt.Sprintf("w.%s BETWEEN %d AND %d", ordinalColumn, first, last)))
+		return err
+	})
+}
+
+// Savepoint marks the place to which Blame goes back.
+const Savepoint = "SAVEPOINT ladle"
+
+// Blame finds which of the rows from first to last caused a failure since Savepoint,
+// by trying half of them at a time. It leaves the transaction good only for a rollback.
+func Blame(ctx context.Context, s Session, cause error, first, last int64, try func(first, last int64) error) error {
+	if _, byRow := errors.AsType[*RowError](cause); !byRow {
+		return cause
+	}
+	for next := "ROLLBACK TO " + Savepoint; first <= last && Exec(ctx, s, next) == nil; {
+		middle := first + (last-first)/2
+		err := try(first, middle)
+		switch fault, byRow := errors.AsType[*RowError](err); {
+		case err == nil:
+			first, next = middle+1, Savepoint
+		case !byRow:
+			return cause
+		case first == middle:
+			fault.Row = first
+			return fault
+		default:
+			last, next = middle, "ROLLBACK TO "+Savepoint
+		}
+	}
+	return cause
+}

@@ -1,0 +1,72 @@
+package db
+
+import (
+	"context"
+
+	"ladle/internal/batch"
+)
+
+// A Writer is a Session that can load rows, and is what each database implements for a Sink.
+type Writer interface {
+	Session
+	// DefaultSchema is where a new table goes.
+	DefaultSchema(ctx context.Context) (string, error)
+	Inspect(ctx context.Context, t *Table) (Shape, error)
+	// Procedures lists a schema's procedures, with the parameters of those of the given name.
+	Procedures(ctx context.Context, schema, name string) ([]Procedure, error)
+	// Declare describes the column, less its name, that a new table gets for a type.
+	Declare(t batch.Type, key bool) TargetColumn
+
+	// BeginLoad starts a transaction that may write, creates t's table if that is
+	// asked for, and a temporary table if there are work columns. The last of
+	// those is a row's ordinal. Commit or Rollback follows, even if it fails.
+	BeginLoad(ctx context.Context, t *Target, work []TargetColumn) (Places, error)
+	// Write inserts all of a feed into a table, and returns the server's count.
+	Write(ctx context.Context, table string, f *Feed) (int64, error)
+	// Call calls t's procedure with each row.
+	Call(ctx context.Context, t *Target, f *Feed) error
+	// Change runs a statement, and returns the rows that it matched. A warning is
+	// a failure, and one that a single row would cause on its own is a *RowError.
+	Change(ctx context.Context, sql string) (int64, error)
+	// Commit heeds ctx only until its point of no return.
+	Commit(ctx context.Context) error
+	// Rollback fails only if something is known to be left behind.
+	Rollback(ctx context.Context) error
+}
+
+// Places names, in SQL, the tables of a load.
+type Places struct{ Table, Work string }
+
+// A Shape is what a load must know about a table.
+type Shape struct {
+	Columns   []TargetColumn
+	Generated []string
+	Traits
+}
+
+// Traits are the things about a table that change how it is loaded.
+type Traits struct {
+	Unsafe   string `json:"unsafe,omitempty"`   // its engine, if that cannot roll back
+	Cascades string `json:"cascades,omitempty"` // another table that a DELETE would change through a foreign key
+	Triggers bool   `json:"triggers,omitempty"`
+	Identity bool   `json:"identity,omitempty"` // a column takes values only with OVERRIDING SYSTEM VALUE
+	// Diverts says that rows may rightly go elsewhere, so that the server does not count them.
+	Diverts bool `json:"diverts,omitempty"`
+	// Indirect says that the bulk path would not treat rows as an INSERT does.
+	Indirect bool `json:"indirect,omitempty"`
+	// ZoneBound says that the same holds if any column to fill is an Instant.
+	ZoneBound bool `json:"zone_bound,omitempty"`
+}
+
+// A Procedure is something that --call can name.
+type Procedure struct {
+	Table
+	Parameters []TargetColumn
+	Output     string // a parameter that a call would have to receive
+}
+
+// NoTemporaryTables words the refusal of a work table, given the grant that would allow it.
+func NoTemporaryTables(grant string) string {
+	return "this export needs a temporary table, which the account may not create: grant it " + grant +
+		", or name an empty table with the same columns in --staging-table"
+}
