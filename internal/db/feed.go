@@ -1,6 +1,7 @@
 package db
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -35,7 +36,7 @@ const (
 
 func newFeed(t *Target, schema batch.Schema, rows batch.Reader) *Feed {
 	f := &Feed{Columns: t.Columns, Schema: schema, rows: rows, input: schema, order: t.Arguments}
-	f.checks = append(checksFor(t.Columns, schema), checksFor(t.StagingColumns, schema)...)
+	f.checks = append(checksFor(t.Columns, schema, t.Traits.Triggers), checksFor(t.StagingColumns, schema, false)...)
 	if f.order != nil {
 		f.Columns, f.Schema = pick(f.Columns, f.order), pick(f.Schema, f.order)
 	}
@@ -76,8 +77,16 @@ func (p *Parcel) Rows(first, last int64) []byte {
 	return p.Data[start:p.Ends[last-p.First]]
 }
 
-// Values spells, for a RowError, what a row of p has in some columns. It returns "" if one is unknown.
-func (f *Feed) Values(p *Parcel, row int64, columns string) string {
+// Locate adds to a RowError, if err is one, that a row of p caused it, and the row's values.
+func (f *Feed) Locate(err error, p *Parcel, row int64) error {
+	if fault, ok := errors.AsType[*RowError](err); ok && row >= p.First && row <= p.Last {
+		fault.Row, fault.Value = row, cmp.Or(f.values(p, row, fault.Column), fault.Value)
+	}
+	return err
+}
+
+// values spells what a row of p has in some columns. It returns "" if one is unknown.
+func (f *Feed) values(p *Parcel, row int64, columns string) string {
 	i, batches := int(row-p.First), p.Batches
 	for ; i >= batches[0].Rows; batches = batches[1:] {
 		i -= batches[0].Rows

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"sort"
 	"strconv"
+	"strings"
 	"unicode/utf8"
 
 	"ladle/internal/batch"
@@ -27,6 +28,9 @@ type Limits struct {
 	Labels []string `json:"labels,omitempty"`
 	Year   bool     `json:"year,omitempty"`   // 1 to 99 would gain a century
 	Finite bool     `json:"finite,omitempty"` // there is no NaN or infinity
+	NoNUL  bool     `json:"no_nul,omitempty"` // the server refuses that character, but may not say where it is
+	// Drops is a pattern for text that has a part which the type would leave out.
+	Drops string `json:"drops,omitempty"`
 }
 
 // A check finds the first row of a vector that breaks a limit, or -1.
@@ -41,10 +45,11 @@ type columnCheck struct {
 	name   string
 }
 
-func checksFor(columns []TargetColumn, schema batch.Schema) (all []columnCheck) {
+// checksFor leaves NULLs to the server if a trigger may fill them, except where MySQL would put in the time.
+func checksFor(columns []TargetColumn, schema batch.Schema, triggers bool) (all []columnCheck) {
 	for i, c := range columns {
 		checks := c.Limits.checks(c.Type, schema[i].Type)
-		if !c.Nullable {
+		if !c.Nullable && (!triggers || c.Type.Class == typemap.Instant) {
 			checks = append(checks, check{func(v *batch.Vector) int { return slices.Index(v.Nulls, true) }, "the column is NOT NULL"})
 		}
 		for _, one := range checks {
@@ -77,6 +82,12 @@ func (l Limits) checks(t typemap.SQLType, given batch.Type) (checks []check) {
 	if l.Labels != nil {
 		add(inText(l.isPosition), "has no such label")
 	}
+	if l.NoNUL && text {
+		add(findNUL, "cannot hold the character NUL: use a bytea column")
+	}
+	if l.Drops != "" && text {
+		add(inText(regexp.MustCompile(l.Drops).Match), "would drop a part of it")
+	}
 	if l.Finite && !text {
 		add(inFloats(func(f float64) bool { return math.IsNaN(f) || math.IsInf(f, 0) }), "holds only finite numbers")
 	}
@@ -87,13 +98,16 @@ func (l Limits) checks(t typemap.SQLType, given batch.Type) (checks []check) {
 		add(inInts(func(n int64) bool { return n != 0 && (n < 1901 || n > 2155) }), "holds only 1901 to 2155, and 0")
 	case t.Unsigned && given.Kind.IsInteger():
 		add(inInts(func(n int64) bool { return uint64(n)>>t.Bits != 0 }), "holds only 0 to %d", uint64(1)<<t.Bits-1)
+	case given.Kind.IsInteger() && t.Bits < given.Kind.Bits():
+		most := int64(1)<<(t.Bits-1) - 1
+		add(inInts(func(n int64) bool { return n > most || n < ^most }), "holds only %d to %d", ^most, most)
 	case t.Unsigned && given.Kind == batch.Decimal:
 		add(func(v *batch.Vector) int {
 			return slices.IndexFunc(v.Decimals, func(x batch.Int128) bool { return x.Hi != 0 })
 		}, "holds only 0 to %d", uint64(math.MaxUint64))
 	case t.Class == typemap.Date && text:
 		add(inText(timeOfDay.Match), "would drop the time of day")
-	case t.Class == typemap.Timestamp && text:
+	case (t.Class == typemap.Timestamp || t.IsClock() && !strings.Contains(t.Name, "with time zone")) && text:
 		add(inText(zoneOffset.Match), "would drop the time zone")
 	}
 	return checks
@@ -105,13 +119,7 @@ var (
 )
 
 func overElements(c check) check {
-	return check{func(v *batch.Vector) int {
-		element := c.find(v.Children[0])
-		if element < 0 {
-			return -1
-		}
-		return sort.SearchInts(v.Offsets, element+1) - 1
-	}, c.reason}
+	return check{func(v *batch.Vector) int { return rowAt(v, c.find(v.Children[0])) }, c.reason}
 }
 
 func inInts(bad func(int64) bool) func(*batch.Vector) int {
@@ -132,6 +140,11 @@ func inText(bad func([]byte) bool) func(*batch.Vector) int {
 		return -1
 	}
 }
+
+func findNUL(v *batch.Vector) int { return rowAt(v, bytes.IndexByte(v.Data, 0)) }
+
+// rowAt finds the row that holds a byte or an element, or -1 for -1.
+func rowAt(v *batch.Vector, offset int) int { return sort.SearchInts(v.Offsets, offset+1) - 1 }
 
 // longer measures only the values whose bytes are too many, which are few.
 func longer(most int, length func([]byte) int) func(*batch.Vector) int {

@@ -88,7 +88,7 @@ func (m *merger) updateSQL(rows string) string {
 
 func (m *merger) insertSQL(where string) string {
 	names, overriding := m.x.Names(m.Columns), ""
-	if m.Traits.Identity {
+	if slices.ContainsFunc(m.Columns, func(c TargetColumn) bool { return c.Fixed }) {
 		overriding = " OVERRIDING SYSTEM VALUE"
 	}
 	return fmt.Sprintf("INSERT INTO %s (%s)%s SELECT %[2]s FROM %[4]s AS w WHERE %s", m.places.Table, names, overriding, m.work, cmp.Or(where, "1 = 1"))
@@ -129,14 +129,35 @@ func (m *merger) apply(ctx context.Context, statement func(rows string) string) 
 	if err == nil || !m.feed.numbered || m.Traits.Unsafe != "" {
 		return changed, err
 	}
-	return 0, Blame(ctx, m.w, err, 1, m.feed.read, func(first, last int64) error {
+	err = Blame(ctx, m.w, err, 1, m.feed.read, func(first, last int64) error {
 		_, err := m.w.Change(ctx, statement(fmt.Sprintf("w.%s BETWEEN %d AND %d", ordinalColumn, first, last)))
 		return err
+	})
+	if fault, ok := errors.AsType[*RowError](err); ok && fault.Row > 0 && fault.Column != "" && fault.Value == "" {
+		fault.Value = m.values(ctx, fault.Row, fault.Column)
+	}
+	return 0, err
+}
+
+// values spells, after Blame, what a row has in some columns. It returns "" if one is not exported.
+func (m *merger) values(ctx context.Context, row int64, columns string) string {
+	names := Join(strings.Split(columns, ", "), func(name string) string { return fmt.Sprintf("w.%s IS NULL, w.%[1]s", m.x.Name(name)) })
+	if Exec(ctx, m.w, backToSavepoint) != nil {
+		return ""
+	}
+	rows, _ := Query(ctx, m.w, fmt.Sprintf("SELECT %s FROM %s AS w WHERE %s = %d", names, m.work, ordinalColumn, row))
+	return Join(slices.Collect(slices.Chunk(slices.Concat(rows...), 2)), func(cell []string) string {
+		if cell[0] == "1" || cell[0] == "t" {
+			return "NULL"
+		}
+		return Quote(cell[1])
 	})
 }
 
 // Savepoint marks the place to which Blame goes back.
 const Savepoint = "SAVEPOINT ladle"
+
+const backToSavepoint = "ROLLBACK TO " + Savepoint
 
 // Blame finds which of the rows from first to last caused a failure since Savepoint,
 // by trying half of them at a time. It leaves the transaction good only for a rollback.
@@ -144,7 +165,7 @@ func Blame(ctx context.Context, s Session, cause error, first, last int64, try f
 	if _, byRow := errors.AsType[*RowError](cause); !byRow {
 		return cause
 	}
-	for next := "ROLLBACK TO " + Savepoint; first <= last && Exec(ctx, s, next) == nil; {
+	for next := backToSavepoint; first <= last && Exec(ctx, s, next) == nil; {
 		middle := first + (last-first)/2
 		err := try(first, middle)
 		switch fault, byRow := errors.AsType[*RowError](err); {
@@ -156,7 +177,7 @@ func Blame(ctx context.Context, s Session, cause error, first, last int64, try f
 			fault.Row = first
 			return fault
 		default:
-			last, next = middle, "ROLLBACK TO "+Savepoint
+			last, next = middle, backToSavepoint
 		}
 	}
 	return cause

@@ -64,8 +64,10 @@ type Target struct {
 	Columns     []TargetColumn `json:"columns"`
 	// Generated names the table's columns that the server computes, which no load can fill.
 	Generated []string `json:"generated,omitempty"`
-	Key       []int    `json:"key,omitempty"` // UpdateKey, as positions in Columns
-	Staging   *Table   `json:"staging,omitempty"`
+	// Visible names the columns of SELECT *, generated ones included: the fields of an imported file.
+	Visible []string `json:"visible,omitempty"`
+	Key     []int    `json:"key,omitempty"` // UpdateKey, as positions in Columns
+	Staging *Table   `json:"staging,omitempty"`
 	// CreateSQL is the statement for Destination.Create.
 	CreateSQL string `json:"create_sql,omitempty"`
 
@@ -82,6 +84,8 @@ type TargetColumn struct {
 	Nullable bool            `json:"nullable,omitempty"`
 	// Optional says that an insert may leave the column out: it is nullable or has a default.
 	Optional bool `json:"optional,omitempty"`
+	// Fixed says that an insert may give the column a value, but an update may not.
+	Fixed bool `json:"fixed,omitempty"`
 	// Declared is SQL for a column that holds and compares values as this one does.
 	Declared string `json:"declared"`
 	Limits   Limits `json:"limits"`

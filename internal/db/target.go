@@ -72,7 +72,7 @@ func (t *targeter) openTable(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	t.Table, t.Generated, t.Traits = *table, shape.Generated, shape.Traits
+	t.Table, t.Generated, t.Visible, t.Traits = *table, shape.Generated, shape.Visible, shape.Traits
 	if t.Destination.Truncate && shape.Cascades != "" {
 		return fmt.Errorf("--truncate would also change table %q, through a foreign key's ON DELETE action: use --update-key with --update-mode allowinsert", shape.Cascades)
 	}
@@ -87,7 +87,8 @@ func (t *targeter) openTable(ctx context.Context) error {
 // choose picks the columns to fill, and the key among them.
 func (t *targeter) choose(all []TargetColumn) (err error) {
 	d := t.Destination
-	if t.Columns = all; len(d.Columns) > 0 {
+	t.Columns = slices.DeleteFunc(slices.Clone(all), func(c TargetColumn) bool { return t.Visible != nil && !slices.Contains(t.Visible, c.Name) })
+	if len(d.Columns) > 0 {
 		chosen, err := t.positions(all, d.Columns)
 		if err != nil {
 			return fmt.Errorf("--columns: %w", err)
@@ -105,6 +106,11 @@ func (t *targeter) choose(all []TargetColumn) (err error) {
 	}
 	if len(t.Key) == len(t.Columns) && !d.AllowInsert {
 		return errors.New("--update-key names every column, which leaves none to update")
+	}
+	for i, c := range t.Columns {
+		if c.Fixed && len(t.Key) > 0 && !slices.Contains(t.Key, i) {
+			return fmt.Errorf("column %q is GENERATED ALWAYS, so no update can set it: add it to --update-key, or leave it out with --columns", c.Name)
+		}
 	}
 	return nil
 }
@@ -226,7 +232,7 @@ func (t *targeter) openProcedure(ctx context.Context) error {
 		return fmt.Errorf("--call: several procedures are named %q: pick one by listing its parameters in --columns", d.Call)
 	}
 	p := found[0]
-	if t.Table = p.Table; p.Output != "" {
+	if t.Table, t.Traits.Function = p.Table, p.Function; p.Output != "" {
 		return fmt.Errorf("--call: parameter %q is for output, which an export has no use for: call a procedure that wraps this one", p.Output)
 	}
 	if err := t.choose(p.Parameters); err != nil {

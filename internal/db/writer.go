@@ -2,6 +2,8 @@ package db
 
 import (
 	"context"
+	"errors"
+	"fmt"
 
 	"ladle/internal/batch"
 )
@@ -41,6 +43,7 @@ type Places struct{ Table, Work string }
 type Shape struct {
 	Columns   []TargetColumn
 	Generated []string
+	Visible   []string
 	Traits
 }
 
@@ -49,7 +52,7 @@ type Traits struct {
 	Unsafe   string `json:"unsafe,omitempty"`   // its engine, if that cannot roll back
 	Cascades string `json:"cascades,omitempty"` // another table that a DELETE would change through a foreign key
 	Triggers bool   `json:"triggers,omitempty"`
-	Identity bool   `json:"identity,omitempty"` // a column takes values only with OVERRIDING SYSTEM VALUE
+	Function bool   `json:"function,omitempty"` // it is no table, and no procedure either, so a query calls it
 	// Diverts says that rows may rightly go elsewhere, so that the server does not count them.
 	Diverts bool `json:"diverts,omitempty"`
 	// Indirect says that the bulk path would not treat rows as an INSERT does.
@@ -61,12 +64,27 @@ type Traits struct {
 // A Procedure is something that --call can name.
 type Procedure struct {
 	Table
+	Function   bool
 	Parameters []TargetColumn
 	Output     string // a parameter that a call would have to receive
 }
 
 // NoTemporaryTables words the refusal of a work table, given the grant that would allow it.
-func NoTemporaryTables(grant string) string {
-	return "this export needs a temporary table, which the account may not create: grant it " + grant +
-		", or name an empty table with the same columns in --staging-table"
+func NoTemporaryTables(t *Target, grant string) error {
+	if t.Destination.Create == nil {
+		grant += ", or name an empty table with the same columns in --staging-table"
+	}
+	return errors.New("this export needs a temporary table, which the account may not create: grant it " + grant)
+}
+
+// PassCommit sends the statement that commits, unless ctx has ended. Only an error for which refused holds says that it did not.
+func PassCommit(ctx context.Context, s Session, sql string, refused func(error) bool) error {
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	err := Exec(context.WithoutCancel(ctx), s, sql)
+	if err != nil && !refused(err) {
+		return fmt.Errorf("%w (%w)", ErrUnknownOutcome, err)
+	}
+	return err
 }

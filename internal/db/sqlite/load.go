@@ -82,10 +82,7 @@ func (st *statement) change() (int64, error) {
 }
 
 func (s *session) Commit(ctx context.Context) error {
-	if ctx.Err() != nil {
-		return context.Cause(ctx)
-	}
-	return db.Exec(context.WithoutCancel(ctx), s, "COMMIT")
+	return db.PassCommit(ctx, s, "COMMIT", func(error) bool { return true })
 }
 
 // Rollback leaves it to Close, which cannot fail.
@@ -126,7 +123,7 @@ func (in *inserter) send(p *db.Parcel) error {
 	for _, b := range p.Batches {
 		for i := range b.Rows {
 			if err := in.insert(b, i); err != nil {
-				return in.locate(err, p, row)
+				return in.feed.Locate(err, p, row)
 			}
 			row++
 		}
@@ -143,13 +140,6 @@ func (in *inserter) insert(b *batch.Batch, i int) error {
 	}
 	n, err := in.change()
 	in.inserted += n
-	return err
-}
-
-func (in *inserter) locate(err error, p *db.Parcel, row int64) error {
-	if fault, ok := errors.AsType[*db.RowError](err); ok {
-		fault.Row, fault.Value = row, in.feed.Values(p, row, fault.Column)
-	}
 	return err
 }
 

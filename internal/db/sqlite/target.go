@@ -37,7 +37,7 @@ func (s *session) Inspect(ctx context.Context, t *db.Table) (shape db.Shape, err
 	shape.Triggers, shape.Cascades, shape.Diverts = traits[0][0] == "1", traits[0][1], t.View
 	rows, err := db.Query(ctx, s, `SELECT name, lower(type), "notnull", dflt_value IS NOT NULL, hidden, pk FROM pragma_table_xinfo(`+syntax.Text(t.Name)+") WHERE hidden <> 1")
 	for _, row := range rows {
-		if row[4] != "0" {
+		if shape.Visible = append(shape.Visible, row[0]); row[4] != "0" {
 			shape.Generated = append(shape.Generated, row[0])
 			continue
 		}
