@@ -232,7 +232,8 @@ func (t *targeter) openProcedure(ctx context.Context) error {
 		return fmt.Errorf("--call: several procedures are named %q: pick one by listing its parameters in --columns", d.Call)
 	}
 	p := found[0]
-	if t.Table, t.Traits.Function = p.Table, p.Function; p.Output != "" {
+	t.Table, t.Traits = p.Table, Traits{Function: p.Function, Variadic: p.Variadic}
+	if p.Output != "" {
 		return fmt.Errorf("--call: parameter %q is for output, which an export has no use for: call a procedure that wraps this one", p.Output)
 	}
 	if err := t.choose(p.Parameters); err != nil {

@@ -53,6 +53,7 @@ type Traits struct {
 	Cascades string `json:"cascades,omitempty"` // another table that a DELETE would change through a foreign key
 	Triggers bool   `json:"triggers,omitempty"`
 	Function bool   `json:"function,omitempty"` // it is no table, and no procedure either, so a query calls it
+	Variadic bool   `json:"variadic,omitempty"` // its last parameter is
 	// Diverts says that rows may rightly go elsewhere, so that the server does not count them.
 	Diverts bool `json:"diverts,omitempty"`
 	// Indirect says that the bulk path would not treat rows as an INSERT does.
@@ -64,9 +65,9 @@ type Traits struct {
 // A Procedure is something that --call can name.
 type Procedure struct {
 	Table
-	Function   bool
-	Parameters []TargetColumn
-	Output     string // a parameter that a call would have to receive
+	Function, Variadic bool
+	Parameters         []TargetColumn
+	Output             string // a parameter that a call would have to receive
 }
 
 // NoTemporaryTables words the refusal of a work table, given the grant that would allow it.
@@ -87,4 +88,9 @@ func PassCommit(ctx context.Context, s Session, sql string, refused func(error) 
 		return fmt.Errorf("%w (%w)", ErrUnknownOutcome, err)
 	}
 	return err
+}
+
+// Count runs a statement, drops any result, and returns the rows that it changed.
+func Count(ctx context.Context, s Session, sql string) (int64, error) {
+	return s.Run(ctx, sql, &collector{})
 }
