@@ -37,6 +37,10 @@ type Source interface {
 	Join(ctx context.Context, relations []*Relation, t Token, readers int) (Snapshot, error)
 	// Eval runs one statement of the user's and commits it, passing any result to out.
 	Eval(ctx context.Context, sql string, out ResultWriter) (rowsChanged int64, err error)
+	// Login is the account that it logged in with, wherever that came from.
+	Login() (user, password string)
+	// Check tries, without touching any table, what parallel reading takes.
+	Check(ctx context.Context) (Checkup, error)
 	// Sink is the same database as a place to write. Closing either closes both.
 	Sink() Sink
 	Close() error

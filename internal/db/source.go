@@ -16,13 +16,19 @@ func NewSource(ctx context.Context, schema string, connect Connector) (Source, e
 	if err != nil {
 		return nil, err
 	}
-	return &source{connect: connect, schema: schema, idle: first}, nil
+	s := &source{connect: connect, schema: schema, idle: first}
+	if remote, ok := first.(Remote); ok {
+		s.user, s.password = remote.Login()
+	}
+	return s, nil
 }
 
 type source struct {
 	connect Connector
 	schema  string
 	idle    Session // nil while a snapshot has it, and after a failure
+
+	user, password string
 }
 
 func (s *source) take(ctx context.Context) (Session, error) {

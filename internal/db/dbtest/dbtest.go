@@ -43,7 +43,7 @@ func Run(t *testing.T, d DB) {
 	tests := map[string]func(*testing.T, DB){
 		"Catalog": testCatalog, "Selections": testSelections, "Refusals": testRefusals, "Values": testValues,
 		"Keys": testKeys, "Boundaries": testBoundaries, "Unrepeatable": testUnrepeatable,
-		"Transfers": testTransfers, "Eval": testEval, "Cancel": testCancel, "CloseEarly": testCloseEarly, "Share": testShare,
+		"Transfers": testTransfers, "Eval": testEval, "Cancel": testCancel, "CloseEarly": testCloseEarly, "Share": testShare, "Checkup": testCheckup,
 	}
 	if d.Kind != "sqlite" {
 		tests["LargeTables"], tests["Truncate"], tests["Login"] = testLargeTables, testTruncate, testLogin

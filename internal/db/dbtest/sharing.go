@@ -107,6 +107,14 @@ func testCloseEarly(t *testing.T, d DB) {
 	}
 }
 
+func testCheckup(t *testing.T, d DB) {
+	source := d.Open(t)
+	c := Must(source.Check(t.Context()))(t)
+	product, number, _ := strings.Cut(strings.ToLower(c.Version), " ")
+	Equal(t, c.Version, []any{strings.HasPrefix(product, d.Kind), strings.Trim(number, "0123456789."), c.Replica, c.Problem + c.Fix}, "[true  false ]")
+	Equal(t, "login", fmt.Sprint(source.Login()), d.User+d.Password)
+}
+
 func testComments(t *testing.T, d DB) {
 	d.Exec(t, d.pick(`CREATE TABLE noted (id int PRIMARY KEY, plain int, name text); COMMENT ON TABLE noted IS 'it''s é';
 		COMMENT ON COLUMN noted.id IS 'the key'; COMMENT ON COLUMN noted.name IS 'a name'`,

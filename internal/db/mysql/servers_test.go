@@ -204,6 +204,10 @@ func TestSnapshotLimits(t *testing.T) {
 			CREATE VIEW old_view AS SELECT * FROM old`)
 		reader := account(t, d, "")
 		reader.CheckTransfers(t, 1)
+		granted := account(t, d, "")
+		fix := dbtest.Must(granted.Open(t).Check(t.Context()))(t).Fix
+		d.Exec(t, fix)
+		dbtest.Equal(t, "after "+fix, dbtest.Must(granted.Open(t).Check(t.Context()))(t).Problem, "")
 		// With no right to lock, it takes a moment at which no other test is using the server.
 		for deadline := time.Now().Add(time.Minute); ; {
 			r := reader.Begin(t, 3, db.Selection{Table: "savings"})

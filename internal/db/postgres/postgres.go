@@ -172,6 +172,7 @@ func (s *server) login(ctx context.Context, route wire.Route, database, kind str
 		return nil, cmp.Or(errors.Unwrap(err), err)
 	}
 	session := &session{Conn: wire.New(conn.Conn(), s.readTimeout, conn.CancelRequest), origin: s, route: route, cancel: conn.CancelRequest}
+	session.user, session.password = config.User, config.Password
 	_, _ = fmt.Sscanf(conn.ParameterStatus("server_version"), "%d", &session.version) // if unknown, it counts as old
 	if err := db.Exec(ctx, session, s.settings(conn.ParameterStatus("server_encoding"))); err != nil {
 		return nil, errors.Join(err, session.Close())

@@ -180,6 +180,8 @@ func TestSession(t *testing.T) {
 	limited := account(t, d, "ALTER ROLE %[1]s CONNECTION LIMIT 1")
 	n, why := limited.Begin(t, 4, db.Selection{Query: "select 1"}).Readers()
 	dbtest.Equal(t, why, []any{n, strings.Contains(why, "too many connections")}, "[1 true]")
+	limited = account(t, d, "ALTER ROLE %[1]s CONNECTION LIMIT 1")
+	dbtest.Equal(t, "fix", dbtest.Must(limited.Open(t).Check(t.Context()))(t).Fix, "allow the account a connection for each reader")
 }
 
 func TestEncodings(t *testing.T) {

@@ -17,14 +17,15 @@ var syntax = db.Syntax{NameQuote: `"`, PostgreSQL: true}
 
 type session struct {
 	*wire.Conn
-	version int // the major one
-	origin  *server
-	route   wire.Route // the one that was taken
-	cancel  func(context.Context) error
-	aborted bool        // by closing a chunk early, so that the transaction must go back to its savepoint
-	anchor  *db.Token   // for the snapshot that it exported
-	standby bool        // known once it has exported one
-	fault   serverError // the last, which is why a transaction may be aborted
+	version        int // the major one
+	user, password string
+	origin         *server
+	route          wire.Route // the one that was taken
+	cancel         func(context.Context) error
+	aborted        bool        // by closing a chunk early, so that the transaction must go back to its savepoint
+	anchor         *db.Token   // for the snapshot that it exported
+	standby        bool        // known once it has exported one
+	fault          serverError // the last, which is why a transaction may be aborted
 }
 
 // The kinds of message from the server that matter here.

@@ -30,7 +30,8 @@ func (s Store) name() string {
 	return s.Path
 }
 
-func (s Store) authorities() (*x509.CertPool, error) {
+// Authorities returns the certificates in s, as roots to trust.
+func (s Store) Authorities() (*x509.CertPool, error) {
 	text, err := s.pem()
 	pool := x509.NewCertPool()
 	if err == nil && !pool.AppendCertsFromPEM(text) {

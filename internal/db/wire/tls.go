@@ -35,7 +35,7 @@ type TLS struct {
 func (t TLS) Routes(addrs []string) (routes []Route, err error) {
 	base := &tls.Config{MinVersion: t.MinVersion}
 	if t.Roots.Path != "" && t.Mode != Disable {
-		if base.RootCAs, err = t.Roots.authorities(); err != nil {
+		if base.RootCAs, err = t.Roots.Authorities(); err != nil {
 			return nil, fmt.Errorf("read the trusted certificates in %s: %w", t.Roots.name(), err)
 		}
 		t.Mode = max(t.Mode, VerifyCA)
