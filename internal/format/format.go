@@ -74,9 +74,12 @@ type Delimiters struct {
 
 	// QuotedNotNull says that the null text in quotes is a string. A marker sets it.
 	QuotedNotNull bool `json:"quoted_not_null,omitempty"`
-	// Borrowed says, for each null text, that it was given only for writing. Sqoop reads "null" as NULL then.
-	BorrowedNullString    bool `json:"borrowed_null_string,omitempty"`
-	BorrowedNullNonString bool `json:"borrowed_null_non_string,omitempty"`
+	// A rival is the text that Sqoop would take for NULL instead, under the same flags.
+	// It is NULL where it spells no value, and an error where it may be a string.
+	RivalNullString    *string `json:"rival_null_string,omitempty"`
+	RivalNullNonString *string `json:"rival_null_non_string,omitempty"`
+	// Hive says that the files are an escaped Hive table's, whatever the flags say of quotes and NULL. A marker sets it.
+	Hive bool `json:"hive,omitempty"`
 	// SkipLines counts the header lines of each file. If it is nil, a first line
 	// that holds the column names is an error.
 	SkipLines *int `json:"skip_lines,omitempty"`

@@ -8,7 +8,6 @@ import (
 	"io"
 	"maps"
 	"slices"
-	"strings"
 
 	"ladle/internal/batch"
 	"ladle/internal/format"
@@ -36,11 +35,9 @@ func (Format) NewWriter(out io.Writer, schema batch.Schema, layout format.Layout
 	if err != nil {
 		return nil, err
 	}
-	literal := strings.TrimSpace(strings.TrimPrefix(layout.Properties[literalProperty], "\uFEFF"))
-	if literal == "" || literal == "none" { // Hive's word for no literal
-		if literal, err = derive(schema, layout); err != nil {
-			return nil, err
-		}
+	literal, err := Literal(schema, layout)
+	if err != nil {
+		return nil, err
 	}
 	root, err := parseRecord(literal)
 	if err != nil {

@@ -31,6 +31,8 @@ func Obey(layout format.Layout, namesInDirectory []string) format.Layout {
 	d := &layout.Delimiters
 	d.SkipLines = cmp.Or(d.SkipLines, new(0))
 	switch {
+	case slices.Contains(namesInDirectory, textrow.HiveMarker):
+		d.Hive = true
 	case slices.Contains(namesInDirectory, textrow.QuotedMarker):
 		d.QuotedNotNull, d.QuoteAll = true, false
 		if d.Quote == "" {
@@ -43,7 +45,7 @@ func Obey(layout format.Layout, namesInDirectory []string) format.Layout {
 }
 
 func isMarker(name string) bool {
-	return name == textrow.QuotedMarker || name == textrow.LiteralMarker || name == textrow.NoHeaderMarker
+	return name == textrow.QuotedMarker || name == textrow.LiteralMarker || name == textrow.NoHeaderMarker || name == textrow.HiveMarker
 }
 
 // CheckMarkers refuses a directory that Obey cannot make sense of: one with a
@@ -54,7 +56,8 @@ func CheckMarkers(namesInDirectory []string) error {
 			return fmt.Errorf("the marker %s was left by a later version of Ladle: read the directory with that version", name)
 		}
 	}
-	if slices.Contains(namesInDirectory, textrow.QuotedMarker) && slices.Contains(namesInDirectory, textrow.LiteralMarker) {
+	quotesAreData := slices.Contains(namesInDirectory, textrow.LiteralMarker) || slices.Contains(namesInDirectory, textrow.HiveMarker)
+	if quotesAreData && slices.Contains(namesInDirectory, textrow.QuotedMarker) {
 		return errors.New("quotes enclose fields in some files of the directory and are data in others: give every import into it the same delimiter flags")
 	}
 	return nil

@@ -28,6 +28,8 @@ type Lazy struct {
 }
 
 const (
+	hiveNull = `\N`
+
 	extendLevels     = "hive.serialization.extend.nesting.levels"
 	extendMoreLevels = "hive.serialization.extend.additional.nesting.levels"
 )
@@ -35,7 +37,7 @@ const (
 // NewLazy reads a table's SerDe properties.
 func NewLazy(properties map[string]string, framing Framing) (*Lazy, error) {
 	isSet := func(key string) bool { return strings.EqualFold(properties[key], "true") }
-	d := &Lazy{properties: properties, framing: framing, null: []byte(`\N`)}
+	d := &Lazy{properties: properties, framing: framing, null: []byte(hiveNull)}
 	d.escapeCRLF, d.takesRest = isSet("serialization.escape.crlf"), isSet("serialization.last.column.takes.rest")
 	if null, ok := properties["serialization.null.format"]; ok {
 		d.null = []byte(null)

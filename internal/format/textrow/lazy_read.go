@@ -51,11 +51,20 @@ func (d *Lazy) Decoder(schema batch.Schema) (func(columns []int) lines.Decoder, 
 		for _, c := range columns {
 			needed = max(needed, c+1)
 		}
+		plain := plainReader{escape: d.escape, field: func(_ int, v *batch.Vector, text []byte) error { return decode(v, text) }}
+		plain.plan(schema[:min(needed+1, len(schema))], columns, d.separator(0), func(int) ([]byte, bool) { return d.null, true })
 		var fields [][]byte
 		return Recoded(d.charset, func(text []byte, b *batch.Batch) error {
+			done := plain.read(text, b)
+			if done >= needed {
+				b.Rows++
+				return nil
+			}
 			fields = d.split(fields[:0], text, needed, len(schema))
 			for i, c := range columns {
-				if c >= len(fields) {
+				if c < done {
+					continue
+				} else if c >= len(fields) {
 					b.Columns[i].AppendNull()
 				} else if err := decode(b.Columns[i], fields[c]); err != nil {
 					return InColumn(schema[c].Name, err)
@@ -126,10 +135,14 @@ func (r *lazyReader) unescape(text []byte) []byte {
 	if bytes.IndexByte(text, r.escape[0]) < 0 {
 		return text
 	}
-	r.unescaped = r.unescaped[:0]
+	r.unescaped = unescapeAsHive(r.unescaped[:0], text, r.escape[0])
+	return r.unescaped
+}
+
+func unescapeAsHive(dst, text []byte, escape byte) []byte {
 	for i := 0; i < len(text); i++ {
 		c := text[i]
-		if c == r.escape[0] && i+1 < len(text) {
+		if c == escape && i+1 < len(text) {
 			i++
 			switch c = text[i]; c {
 			case 'r':
@@ -138,9 +151,9 @@ func (r *lazyReader) unescape(text []byte) []byte {
 				c = '\n'
 			}
 		}
-		r.unescaped = append(r.unescaped, c)
+		dst = append(dst, c)
 	}
-	return r.unescaped
+	return dst
 }
 
 func (r *lazyReader) appendArray(v *batch.Vector, text []byte, level int) error {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding"
@@ -24,6 +25,8 @@ const (
 	LiteralMarker = MarkerPrefix + "v1-literal"
 	// NoHeaderMarker says that a first line which spells the column names is a row. The others say so too.
 	NoHeaderMarker = MarkerPrefix + "v1-no-header"
+	// HiveMarker says that the files are those of a Hive table with escapes, in which \N is NULL and binary is base64.
+	HiveMarker = MarkerPrefix + "v1-hive"
 )
 
 // None is the Quote or Escape that turns it off.
@@ -44,6 +47,9 @@ type sqoop struct {
 
 func newSqoop(flags format.Delimiters, framing Framing) (*sqoop, error) {
 	d := &sqoop{Delimiters: flags, framing: framing}
+	if d.Hive {
+		d.Field, d.Line, d.Quote, d.Escape = cmp.Or(d.Field, "\x01"), "", None, cmp.Or(strings.Trim(d.Escape, None), `\`)
+	}
 	d.field, d.line = []byte(cmp.Or(d.Field, ",")), []byte(cmp.Or(d.Line, "\n"))
 	d.breaks = [][]byte{d.field, d.line}
 	if d.endsWithNewline() {

@@ -2,6 +2,7 @@ package textrow
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -13,157 +14,29 @@ import (
 	"ladle/internal/format/lines"
 )
 
-func (d *sqoop) Syntax(schema batch.Schema) (lines.Syntax, error) {
-	s := lines.Syntax{Charset: d.charset}
-	if d.quote != nil || d.escape != nil || !d.endsWithNewline() {
-		s.End = d.rowEnd
-	}
-	if d.SkipLines != nil {
-		s.Header = *d.SkipLines
-		return s, nil
-	}
-	s.First = func(text []byte, err error) error {
-		switch {
-		case d.isHeader(text, schema):
-			return errors.New("the line holds the column names: pass over it with --skip-lines 1, or take it as a row with --skip-lines 0")
-		case err != nil && utf8.Valid(text):
-			return fmt.Errorf("%w; if the line is a header or title, add --skip-lines 1", err)
-		}
-		return err
-	}
-	return s, nil
-}
-
-func (d *sqoop) isHeader(text []byte, schema batch.Schema) bool {
-	fields, count, _ := d.split(nil, text, len(schema))
-	named := map[string]bool{}
-	for _, f := range fields {
-		named[strings.ToLower(strings.Trim(string(f.inner), ` "`))] = true
-	}
-	return count == len(schema) && !slices.ContainsFunc(schema, func(f batch.Field) bool { return !named[strings.ToLower(f.Name)] })
-}
-
-// rowEnd finds the first line delimiter that is neither escaped nor in quotes.
-func (d *sqoop) rowEnd(data []byte) (end, next int) {
-	end, next = d.lineEnd(data, 0)
-	for from := 0; end >= 0 && d.quote != nil; {
-		i := bytes.Index(data[from:end], d.quote)
-		if i < 0 {
-			break
-		}
-		before, afterField := bytes.CutSuffix(data[:from+i], d.field)
-		opens := from+i == 0 || afterField && !isEscaped(before, d.escape)
-		if from += i + len(d.quote); !opens {
-			continue
-		}
-		_, rest, closed := d.cutQuoted(data[from:], d.quote)
-		if !closed {
-			return -1, -1
-		}
-		if from = len(data) - len(rest); from > end {
-			end, next = d.lineEnd(data, from)
-		}
-	}
-	return end, next
-}
-
-func (d *sqoop) lineEnd(data []byte, from int) (end, next int) {
-	if !d.endsWithNewline() {
-		before, after, found := cut(data[from:], d.line, d.escape)
-		if !found {
-			return -1, -1
-		}
-		return from + len(before), len(data) - len(after)
-	}
-	for {
-		if end, next = lines.End(data[from:]); end < 0 {
-			return -1, -1
-		}
-		if !isEscaped(data[from:from+end], d.escape) {
-			return from + end, from + next
-		}
-		from += end + 1
-	}
-}
-
-// cutQuoted cuts what follows an opening quote at the closing one.
-func (d *sqoop) cutQuoted(text, quote []byte) (inner, rest []byte, closed bool) {
-	for rest = text; ; rest = rest[len(quote):] {
-		if _, rest, closed = cut(rest, quote, d.escape); !closed {
-			return nil, nil, false
-		}
-		if !bytes.HasPrefix(rest, quote) {
-			return text[:len(text)-len(rest)-len(quote)], rest, true
-		}
-	}
-}
-
-// A field is still escaped, but has lost its quotes.
-type field struct {
-	inner  []byte
-	quoted bool
-}
-
-// split counts the fields of a row, and returns at most limit of them in the memory of fields.
-func (d *sqoop) split(fields []field, text []byte, limit int) (_ []field, count int, err error) {
-	fields = fields[:0]
-	for more := true; more; count++ {
-		var f field
-		if f.quoted = d.quote != nil && bytes.HasPrefix(text, d.quote); f.quoted {
-			var closed bool
-			if f.inner, text, closed = d.cutQuoted(text[len(d.quote):], d.quote); !closed {
-				return nil, count + 1, fmt.Errorf("field %d opens a quote that is never closed", count+1)
-			}
-			if text, more = bytes.CutPrefix(text, d.field); !more && len(text) > 0 {
-				return nil, count + 1, fmt.Errorf("field %d goes on after its closing quote: name the field delimiter with "+
-					"--input-fields-terminated-by, or an escape character with --input-escaped-by", count+1)
-			}
-		} else {
-			if len(text) > 0 && text[0] == '"' && d.Quote == "" && err == nil {
-				err = d.checkQuotes(text, count+1)
-			}
-			f.inner, text, more = cut(text, d.field, d.escape)
-		}
-		if count < limit {
-			fields = append(fields, f)
-		}
-	}
-	return fields, count, err
-}
-
-// checkQuotes refuses a field wholly in quotes, when nothing says what they mean.
-func (d *sqoop) checkQuotes(text []byte, number int) error {
-	_, rest, closed := d.cutQuoted(text[1:], doubleQuote)
-	if !closed || len(rest) > 0 && !bytes.HasPrefix(rest, d.field) || containsAny(doubleQuote, d.specials()) {
-		return nil
-	}
-	return fmt.Errorf(`field %d is in quotes: add --input-optionally-enclosed-by '"' to remove them, `+
-		`or --input-enclosed-by '\000' to keep them as part of the value`, number)
-}
-
-func (d *sqoop) Count(text []byte) int {
-	_, count, _ := d.split(nil, text, 0)
-	return count
-}
-
 // A nullRule knows the ways in which a column's NULL is written.
 type nullRule struct {
 	text, escaped []byte
 	inQuotes      bool       // also when it is quoted
 	empty         bool       // an empty field too, since no value of the type is empty
 	others        []nullRule // also NULL, since they spell no value either
-	doubtful      bool       // a bare null may be NULL or a string
+	doubtful      *string    // may be NULL or a string
 }
 
 func (d *sqoop) columnNullRule(column batch.Field) nullRule {
 	kind := column.Type.Kind
+	if d.Hive {
+		return nullRule{text: []byte(hiveNull), escaped: []byte(hiveNull)}
+	}
 	rule := d.nullRule(column)
 	if slices.Contains(d.NonStrings, column.Name) {
 		kind, rule.empty = batch.Int, true
 		rule.others = append(rule.others, d.nullRule(batch.Field{Type: column.Type}))
 	}
-	if rule.doubtful = kind.IsText() && d.BorrowedNullString; !kind.IsText() && d.BorrowedNullNonString {
-		rule.others = append(rule.others, nullRule{text: []byte(defaultNull), escaped: []byte(defaultNull)})
+	if kind.IsText() {
+		rule.doubtful = d.RivalNullString
+	} else if rival := d.RivalNullNonString; rival != nil && *rival != "" {
+		rule.others = append(rule.others, nullRule{text: []byte(*rival), escaped: []byte(*rival)})
 	}
 	return rule
 }
@@ -194,6 +67,7 @@ type sqoopReader struct {
 	schema  batch.Schema
 	nulls   []nullRule
 	columns []int
+	plain   plainReader
 	fields  []field
 	value   []byte
 }
@@ -204,7 +78,14 @@ func (d *sqoop) Decoder(schema batch.Schema) (func(columns []int) lines.Decoder,
 		nulls[i] = d.columnNullRule(f)
 	}
 	return func(columns []int) lines.Decoder {
-		return (&sqoopReader{sqoop: d, schema: schema, nulls: nulls, columns: columns}).decode
+		r := &sqoopReader{sqoop: d, schema: schema, nulls: nulls, columns: columns}
+		r.plain.escape, r.plain.opensQuote[cmp.Or(d.Quote, `"`)[0]] = d.escape, true
+		r.plain.field = func(c int, v *batch.Vector, text []byte) error { return r.appendField(c, v, field{inner: text}) }
+		r.plain.plan(schema, columns, d.field, func(c int) ([]byte, bool) {
+			n := &nulls[c]
+			return n.text, n.others == nil && n.doubtful == nil
+		})
+		return r.decode
 	}, nil
 }
 
@@ -216,14 +97,20 @@ func (r *sqoopReader) decode(text []byte, b *batch.Batch) error {
 	if r.charset != nil && bytes.ContainsRune(text, utf8.RuneError) && !strings.HasPrefix(strings.ToUpper(r.Encoding), "UTF") {
 		return fmt.Errorf("the text is not in %s: name its character set with --input-encoding", r.Encoding)
 	}
-	err := r.decodeFields(text, b)
-	if err != nil && !utf8.Valid(text) {
+	var err error
+	if done := r.plain.read(text, b); done < len(r.schema) {
+		err = r.decodeFields(text, b, done)
+	}
+	if err == nil {
+		b.Rows++
+	} else if !utf8.Valid(text) {
 		return errors.New("the text is not UTF-8: name its character set with --input-encoding, such as windows-1252 or UTF-16")
 	}
 	return err
 }
 
-func (r *sqoopReader) decodeFields(text []byte, b *batch.Batch) error {
+// decodeFields adds the columns from first on.
+func (r *sqoopReader) decodeFields(text []byte, b *batch.Batch, first int) error {
 	fields, count, err := r.split(r.fields, text, len(r.schema))
 	if r.fields = fields; err != nil {
 		return err
@@ -233,25 +120,40 @@ func (r *sqoopReader) decodeFields(text []byte, b *batch.Batch) error {
 			"--input-optionally-enclosed-by, --input-escaped-by and --columns", len(r.schema), count, r.field)
 	}
 	for i, c := range r.columns {
-		v := b.Columns[i]
-		if r.nulls[c].matches(fields[c]) {
-			v.AppendNull()
-		} else if r.nulls[c].doubtful && !fields[c].quoted && string(fields[c].inner) == defaultNull {
-			return InColumn(r.schema[c].Name, errors.New("null is a string by --null-string, but NULL to Sqoop, which ignores that flag here: name the text for NULL with --input-null-string"))
-		} else if value := r.unescape(fields[c]); !v.AppendParsed(value) {
-			if err := r.appendUnusual(v, value); err != nil {
-				return InColumn(r.schema[c].Name, err)
-			}
+		if c < first {
+			continue
+		}
+		if err := r.appendField(c, b.Columns[i], fields[c]); err != nil {
+			return InColumn(r.schema[c].Name, err)
 		}
 	}
-	b.Rows++
 	return nil
+}
+
+func (r *sqoopReader) appendField(c int, v *batch.Vector, f field) error {
+	null := &r.nulls[c]
+	if null.matches(f) {
+		v.AppendNull()
+		return nil
+	} else if null.doubtful != nil && !f.quoted && string(f.inner) == *null.doubtful {
+		return fmt.Errorf("%q may be a string, but is NULL to Sqoop under these flags: name the text for NULL with --input-null-string", f.inner)
+	}
+	value := r.unescape(f)
+	if r.Hive && v.Type.Kind == batch.Binary {
+		return AppendAsHive(v, value)
+	} else if v.AppendParsed(value) {
+		return nil
+	}
+	return r.appendUnusual(v, value)
 }
 
 func (r *sqoopReader) unescape(f field) []byte {
 	text := f.inner
 	if (r.escape == nil || !bytes.Contains(text, r.escape)) && (!f.quoted || !bytes.Contains(text, r.quote)) {
 		return text
+	} else if r.Hive {
+		r.value = unescapeAsHive(r.value[:0], text, r.escape[0])
+		return r.value
 	}
 	r.value = r.value[:0]
 	for ; len(text) > 0; text = text[1:] {
@@ -265,22 +167,47 @@ func (r *sqoopReader) unescape(f field) []byte {
 	return r.value
 }
 
+// appendLoose takes the other spellings that can mean only one value: with spaces around it,
+// 7.0 for an integer, midnight for a date, and true, as Sqoop writes MySQL's tinyint(1).
+func appendLoose(v *batch.Vector, text []byte) bool {
+	switch text = bytes.TrimSpace(text); {
+	case v.Type.Kind == batch.TinyInt && bytes.EqualFold(text, []byte("true")):
+		text = []byte("1")
+	case v.Type.Kind == batch.TinyInt && bytes.EqualFold(text, []byte("false")):
+		text = []byte("0")
+	case v.Type.Kind.IsInteger():
+		text = bytes.TrimSuffix(text, []byte(".0"))
+	case v.Type.Kind == batch.Date:
+		if t, ok := batch.ParseTime(text); ok && t == (batch.Time{Seconds: t.Seconds - t.Seconds%batch.SecondsPerDay}) {
+			text = dayOf(text)
+		}
+	}
+	return v.AppendParsed(text)
+}
+
 // appendUnusual adds a nested value, or explains why a primitive one was refused.
 func (r *sqoopReader) appendUnusual(v *batch.Vector, text []byte) error {
 	_, flag := r.nullText(batch.Field{Type: v.Type})
 	switch kind := v.Type.Kind; {
 	case kind.IsText():
 		return fmt.Errorf("%.60q is too long for %s", text, v.Type)
+	case appendLoose(v, text):
+		return nil
 	case kind == batch.Boolean:
 		return fmt.Errorf("%.60q is not one of true, t, yes, on, 1, false, f, no, off and 0: if it stands for NULL, give it to --input-%s", text, flag)
 	case !kind.IsNested():
-		return fmt.Errorf("%w: if it stands for NULL, give it to --input-%s", jsonvalue.Mismatch(v, text), flag)
+		return fmt.Errorf("%w%s: if it stands for NULL, give it to --input-%s", jsonvalue.Mismatch(v, text), spellings[kind], flag)
 	}
 	text, err := jsonvalue.Check(text)
 	if err != nil {
 		return err
 	}
 	return exactJSON.Append(v, text)
+}
+
+var spellings = map[batch.Kind]string{
+	batch.Date: ", which is written as 2020-01-31", batch.Timestamp: ", which is written as 2020-01-31 13:05:09, with no zone",
+	batch.Binary: ", which is written in hex",
 }
 
 // exactJSON is the inverse of Vector.SpellJSON.

@@ -1,0 +1,146 @@
+package textrow
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"ladle/internal/batch"
+	"ladle/internal/format/lines"
+)
+
+func (d *sqoop) Syntax(schema batch.Schema) (lines.Syntax, error) {
+	s := lines.Syntax{Charset: d.charset}
+	if d.quote != nil || d.escape != nil && !d.Hive || !d.endsWithNewline() {
+		s.End = d.rowEnd
+	}
+	if d.SkipLines != nil {
+		s.Header = *d.SkipLines
+		return s, nil
+	}
+	s.First = func(text []byte, err error) error {
+		switch {
+		case d.isHeader(text, schema):
+			return errors.New("the line holds the column names: pass over it with --skip-lines 1, or take it as a row with --skip-lines 0")
+		case err != nil && utf8.Valid(text):
+			return fmt.Errorf("%w; if the line is a header or title, add --skip-lines 1", err)
+		}
+		return err
+	}
+	return s, nil
+}
+
+func (d *sqoop) isHeader(text []byte, schema batch.Schema) bool {
+	fields, count, _ := d.split(nil, text, len(schema))
+	named := map[string]bool{}
+	for _, f := range fields {
+		named[strings.ToLower(strings.Trim(string(f.inner), ` "`))] = true
+	}
+	return count == len(schema) && !slices.ContainsFunc(schema, func(f batch.Field) bool { return !named[strings.ToLower(f.Name)] })
+}
+
+// rowEnd finds the first line delimiter that is neither escaped nor in quotes.
+func (d *sqoop) rowEnd(data []byte) (end, next int) {
+	end, next = d.lineEnd(data, 0)
+	for from := 0; end >= 0 && d.quote != nil; {
+		i := bytes.Index(data[from:end], d.quote)
+		if i < 0 {
+			break
+		}
+		before, afterField := bytes.CutSuffix(data[:from+i], d.field)
+		opens := from+i == 0 || afterField && !isEscaped(before, d.escape)
+		if from += i + len(d.quote); !opens {
+			continue
+		}
+		_, rest, closed := d.cutQuoted(data[from:], d.quote)
+		if !closed {
+			return -1, -1
+		}
+		if from = len(data) - len(rest); from > end {
+			end, next = d.lineEnd(data, from)
+		}
+	}
+	return end, next
+}
+
+func (d *sqoop) lineEnd(data []byte, from int) (end, next int) {
+	if !d.endsWithNewline() {
+		before, after, found := cut(data[from:], d.line, d.escape)
+		if !found {
+			return -1, -1
+		}
+		return from + len(before), len(data) - len(after)
+	}
+	for {
+		if end, next = lines.End(data[from:]); end < 0 {
+			return -1, -1
+		}
+		if !isEscaped(data[from:from+end], d.escape) {
+			return from + end, from + next
+		}
+		from += end + 1
+	}
+}
+
+// cutQuoted cuts what follows an opening quote at the closing one.
+func (d *sqoop) cutQuoted(text, quote []byte) (inner, rest []byte, closed bool) {
+	for rest = text; ; rest = rest[len(quote):] {
+		if _, rest, closed = cut(rest, quote, d.escape); !closed {
+			return nil, nil, false
+		}
+		if !bytes.HasPrefix(rest, quote) {
+			return text[:len(text)-len(rest)-len(quote)], rest, true
+		}
+	}
+}
+
+// A field is still escaped, but has lost its quotes.
+type field struct {
+	inner  []byte
+	quoted bool
+}
+
+// split counts the fields of a row, and returns at most limit of them in the memory of fields.
+func (d *sqoop) split(fields []field, text []byte, limit int) (_ []field, count int, err error) {
+	fields = fields[:0]
+	for more := true; more; count++ {
+		var f field
+		if f.quoted = d.quote != nil && bytes.HasPrefix(text, d.quote); f.quoted {
+			var closed bool
+			if f.inner, text, closed = d.cutQuoted(text[len(d.quote):], d.quote); !closed {
+				return nil, count + 1, fmt.Errorf("field %d opens a quote that is never closed", count+1)
+			}
+			if text, more = bytes.CutPrefix(text, d.field); !more && len(text) > 0 {
+				return nil, count + 1, fmt.Errorf("field %d goes on after its closing quote: name the field delimiter with "+
+					"--input-fields-terminated-by, or an escape character with --input-escaped-by", count+1)
+			}
+		} else {
+			if len(text) > 0 && text[0] == '"' && d.Quote == "" && err == nil {
+				err = d.checkQuotes(text, count+1)
+			}
+			f.inner, text, more = cut(text, d.field, d.escape)
+		}
+		if count < limit {
+			fields = append(fields, f)
+		}
+	}
+	return fields, count, err
+}
+
+// checkQuotes refuses a field wholly in quotes, when nothing says what they mean.
+func (d *sqoop) checkQuotes(text []byte, number int) error {
+	_, rest, closed := d.cutQuoted(text[1:], doubleQuote)
+	if !closed || len(rest) > 0 && !bytes.HasPrefix(rest, d.field) || containsAny(doubleQuote, d.specials()) {
+		return nil
+	}
+	return fmt.Errorf(`field %d is in quotes: add --input-optionally-enclosed-by '"' to remove them, `+
+		`or --input-enclosed-by '\000' to keep them as part of the value`, number)
+}
+
+func (d *sqoop) Count(text []byte) int {
+	_, count, _ := d.split(nil, text, 0)
+	return count
+}
