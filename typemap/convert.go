@@ -88,12 +88,13 @@ func (r Rules) unchanged(from, to batch.Type) bool {
 	return from.Equal(to)
 }
 
-// nullable wraps the conversion of values with that of NULLs and misfits.
 func (r Rules) nullable(from, to batch.Type) (cell, error) {
 	value, err := r.value(from, to)
-	if err != nil {
-		return nil, err
-	}
+	return orNull(value, to), err
+}
+
+// orNull wraps the conversion of values with that of NULLs and misfits.
+func orNull(value cell, to batch.Type) cell {
 	return func(dst, src *batch.Vector, i int) error {
 		if !src.IsNull(i) {
 			return value(dst, src, i)
@@ -104,7 +105,7 @@ func (r Rules) nullable(from, to batch.Type) (cell, error) {
 			return unfit([]byte(text), to)
 		}
 		return nil
-	}, nil
+	}
 }
 
 // MisfitAt returns the database's spelling of row i, if that is a misfit.

@@ -21,7 +21,7 @@ import (
 func catTool() tool {
 	return tool{
 		name: "cat", summary: "Print the rows of a Hive table, directory or file", operand: "DB.TABLE|PATH", run: (*command).cat,
-		groups:   []flagGroup{{"Rows", on("limit N", "Stop after this many rows")}, textFlags, hadoopFlags, outputFlags},
+		groups:   []flagGroup{{"Rows", on("limit N", "Stop after this many rows")}, textFlags, inputFlags, hadoopFlags, outputFlags},
 		examples: []string{"mart.orders --limit 10", "/user/etl/orders --json"},
 	}
 }
@@ -40,6 +40,7 @@ func (c *command) cat(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	defer d.Close()
 	p := newRowPrinter(c.console)
 	p.header(d.Schema)
 	err = d.Scan(ctx, c.stores, func(schema batch.Schema, b *batch.Batch) (bool, error) {
@@ -63,7 +64,7 @@ func (c *command) findDataset(ctx context.Context, text string) (_ *dataset.Sour
 	if err := c.openStores(); err != nil {
 		return nil, err
 	}
-	if d.Layout.Delimiters, err = c.delimiters(); err != nil {
+	if d.Layout.Delimiters, err = c.inputDelimiters(); err != nil {
 		return nil, err
 	}
 	if d.Location, err = c.stores.Resolve(text); err != nil {
@@ -75,7 +76,7 @@ func (c *command) findDataset(ctx context.Context, text string) (_ *dataset.Sour
 	if err == nil {
 		t, tableErr := w.Table(ctx, parseTableName(text, defaultDatabase))
 		if err = tableErr; err == nil {
-			return w.Source(ctx, t, nil)
+			return c.tableSource(ctx, w, t, nil)
 		}
 	}
 	if fs, fsErr := c.stores.FS(ctx, d.Location); fsErr == nil {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"log/slog"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -22,9 +23,58 @@ func (c *command) delimiters() (format.Delimiters, error) {
 		d.Field, d.Line, d.Quote, d.Escape = ",", "\n", "'", `\`
 		return d, nil
 	}
+	err := c.readDelimiters(&d, "")
+	return d, err
+}
+
+var inputFlags = flagGroup{"Reading text", slices.Concat(
+	on("input-fields-terminated-by CHAR", "Field delimiter (default: as --fields-terminated-by)"),
+	on("input-lines-terminated-by CHAR", "Row delimiter (default: as --lines-terminated-by)"),
+	on("input-enclosed-by CHAR", `Quotes enclose every field; '\000' says that quotes are data`),
+	on("input-optionally-enclosed-by CHAR", "Quotes enclose some fields"),
+	on("input-escaped-by CHAR", "Escape character (default: as --escaped-by)"),
+	on("input-null-string TEXT", "What is read as NULL in text columns (default null)"),
+	on("input-null-non-string TEXT", "What is read as NULL in other columns, besides an empty field (default null)"),
+	on("skip-lines N", "Pass over this many lines at the start of each file"),
+	on("input-encoding NAME", "Character set, such as windows-1252 or UTF-16 (default UTF-8)"),
+)}
+
+// inputDelimiters lays the flags for reading over those for writing.
+func (c *command) inputDelimiters() (format.Delimiters, error) {
+	d, outputErr := c.delimiters()
+	inputErr := c.readDelimiters(&d, "input-")
+	d.NullString, d.RivalNullString = c.inputNull("null-string")
+	d.NullNonString, d.RivalNullNonString = c.inputNull("null-non-string")
+	d.Encoding = c.get("input-encoding")
+	skipped, err := c.number("skip-lines", 0)
+	if skipped < 0 {
+		err = errors.New("--skip-lines cannot be negative")
+	} else if c.has("skip-lines") {
+		d.SkipLines = new(int(skipped))
+	}
+	return d, errors.Join(outputErr, inputErr, err)
+}
+
+// inputNull returns the text for NULL, and the one that Sqoop would read instead if they differ.
+func (c *command) inputNull(flag string) (text, rival *string) {
+	if c.has("input-" + flag) {
+		return c.javaString("input-" + flag), nil
+	}
+	switch text = c.javaString(flag); {
+	case text != nil:
+		return text, new("null")
+	case c.has("direct") && strings.Contains(strings.ToLower(c.get("connect")), "jdbc:postgresql:"):
+		return nil, new("")
+	case c.has("direct"):
+		return nil, new(`\N`)
+	}
+	return nil, nil
+}
+
+func (c *command) readDelimiters(d *format.Delimiters, prefix string) error {
 	var errs []error
 	for i, target := range []*string{&d.Field, &d.Line, &d.Quote, &d.Quote, &d.Escape} {
-		if name := delimiterFlags[i]; c.has(name) {
+		if name := prefix + delimiterFlags[i]; c.has(name) {
 			r, err := parseCharacter(c.get(name))
 			if err != nil {
 				errs = append(errs, fmt.Errorf("%s: %w", dashed(name), err))
@@ -32,8 +82,8 @@ func (c *command) delimiters() (format.Delimiters, error) {
 			*target = string(r)
 		}
 	}
-	d.QuoteAll = c.has("enclosed-by") && d.Quote != "\x00"
-	return d, errors.Join(errs...)
+	d.QuoteAll = (d.QuoteAll || c.has(prefix+"enclosed-by")) && d.Quote != "\x00"
+	return errors.Join(errs...)
 }
 
 var simpleEscapes = map[string]rune{`\b`: '\b', `\n`: '\n', `\r`: '\r', `\t`: '\t', `\"`: '"', `\'`: '\'', `\\`: '\\', `\`: '\\'}

@@ -1,3 +1,183 @@
 package cli
 
-func exportTool() tool { return tool{name: "export", refusal: "this version of Ladle only imports"} }
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"strings"
+	"time"
+
+	"ladle/export"
+	"ladle/hcat"
+	"ladle/internal/batch"
+	"ladle/internal/dataset"
+	"ladle/internal/db"
+	"ladle/metastore"
+	"ladle/typemap"
+)
+
+// A sourceFinder lists the files to export.
+type sourceFinder func(context.Context) (*dataset.Source, error)
+
+// export checks every flag before it asks for a password or connects to anything.
+func (c *command) export(ctx context.Context) error {
+	destination, destinationErr := c.exportDestination()
+	options, optionsErr := c.exportOptions()
+	find, sourceErr := c.exportSource()
+	if err := errors.Join(destinationErr, optionsErr, sourceErr); err != nil {
+		return err
+	}
+	if err := c.connectAndExport(ctx, find, destination, options); err != nil {
+		return fmt.Errorf("Error during export: %w", err) //nolint:staticcheck // the words that scripts look for
+	}
+	return nil
+}
+
+func (c *command) connectAndExport(ctx context.Context, find sourceFinder, d db.Destination, options export.Options) error {
+	if err := c.connect(ctx); err != nil {
+		return err
+	}
+	start := time.Now()
+	source, err := find(ctx)
+	if err != nil {
+		return err
+	}
+	defer source.Close()
+	job, err := export.Prepare(ctx, c.stores, source, c.source.Sink(), d, options)
+	if err != nil {
+		return err
+	}
+	if c.has("dry-run") {
+		c.printExportPlan(job)
+		return nil
+	}
+	stopProgress := c.watch(func() progress {
+		counts, fraction := job.Progress()
+		return progress{Rows: counts.Rows, Bytes: counts.Bytes, Fraction: fraction}
+	})
+	counts, err := job.Run(ctx)
+	stopProgress()
+	if err != nil {
+		c.console.sqoopLine("ERROR", "mapreduce.ExportJobBase", "Export job failed!")
+		return err
+	}
+	c.printExportSummary(job, counts, time.Since(start))
+	return nil
+}
+
+func (c *command) exportDestination() (db.Destination, error) {
+	d := db.Destination{
+		Table: c.get("table"), Call: c.get("call"), Columns: c.list("columns"), UpdateKey: c.list("update-key"),
+		StagingTable: c.get("staging-table"), ClearStaging: c.has("clear-staging-table"), Truncate: c.has("truncate"), NonAtomic: c.has("non-atomic"),
+	}
+	errs := []error{c.exclusive("update-key", "staging-table"), c.exclusive("update-key", "truncate")}
+	for _, flag := range []string{"table", "update-key", "staging-table", "truncate", "create-table"} {
+		errs = append(errs, c.exclusive("call", flag))
+	}
+	if c.given("table", "call") == "" {
+		errs = append(errs, errors.New("name the table to fill with --table, or a procedure with --call"))
+	}
+	if d.ClearStaging && d.StagingTable == "" {
+		errs = append(errs, errors.New("--clear-staging-table needs --staging-table"))
+	}
+	for _, flag := range []string{"columns", "update-key"} {
+		if c.has(flag) && len(c.list(flag)) == 0 {
+			errs = append(errs, fmt.Errorf("%s names no column", dashed(flag)))
+		}
+	}
+	switch mode := strings.ToLower(c.get("update-mode")); {
+	case mode != "" && mode != "updateonly" && mode != "allowinsert":
+		errs = append(errs, fmt.Errorf("--update-mode is updateonly or allowinsert, not %q", c.get("update-mode")))
+	case mode != "" && !c.has("update-key"):
+		slog.Warn("--update-mode does nothing without --update-key; as in Sqoop, every row is inserted.")
+	default:
+		d.AllowInsert = mode == "allowinsert"
+	}
+	return d, errors.Join(errs...)
+}
+
+func (c *command) exportOptions() (export.Options, error) {
+	o := export.Options{Create: c.has("create-table")}
+	var errs [3]error
+	o.Workers, errs[0] = c.workers()
+	if c.has("time-zone") {
+		o.Zone, errs[1] = typemap.LoadZone(c.get("time-zone"))
+	}
+	overrides, err := typemap.ParseJavaOverrides(c.get("map-column-java"))
+	if err != nil {
+		errs[2] = fmt.Errorf("--map-column-java: %w", err)
+	}
+	for _, override := range overrides {
+		if override.Type.Kind == batch.String {
+			o.Verbatim = append(o.Verbatim, override.Column)
+		}
+	}
+	return o, errors.Join(errs[:]...)
+}
+
+func (c *command) exportSource() (sourceFinder, error) {
+	if c.has("hcatalog-table") {
+		return c.exportedTable()
+	} else if !c.has("export-dir") {
+		return nil, errors.New("name what to export with --export-dir or --hcatalog-table")
+	}
+	if flag := c.given("hcatalog-database", "hcatalog-partition-keys", "hcatalog-partition-values", "hive-partition-key", "hive-partition-value"); flag != "" {
+		return nil, fmt.Errorf("%s is for a Hive table; give --hcatalog-table instead of --export-dir, or leave it out", flag)
+	}
+	delimiters, err := c.inputDelimiters()
+	return func(ctx context.Context) (_ *dataset.Source, err error) {
+		var d dataset.Dataset
+		d.Layout.Delimiters = delimiters
+		if err := c.openStores(); err != nil {
+			return nil, err
+		}
+		if d.Location, err = c.resolveTarget(c.get("export-dir")); err != nil {
+			return nil, err
+		}
+		return dataset.ListPath(ctx, c.stores, d)
+	}, err
+}
+
+func (c *command) exportedTable() (sourceFinder, error) {
+	name, nameErr := c.hiveName("")
+	filter, filterErr := c.partitionFilter()
+	return func(ctx context.Context) (*dataset.Source, error) {
+		w, err := c.openWarehouse(ctx)
+		if err != nil {
+			return nil, err
+		}
+		t, err := w.Table(ctx, name)
+		if err != nil {
+			return nil, err
+		}
+		return c.tableSource(ctx, w, t, filter)
+	}, errors.Join(c.exclusive("export-dir", "hcatalog-table"), nameErr, filterErr)
+}
+
+// tableSource lists a table's files. As in Sqoop its own SerDe beats the delimiter flags, but Ladle's own would be missed.
+func (c *command) tableSource(ctx context.Context, w hcat.Warehouse, t *metastore.Table, filter hcat.Filter) (*dataset.Source, error) {
+	if flag := c.given("skip-lines", "input-encoding"); flag != "" {
+		return nil, fmt.Errorf("%s is for a directory; table %s is read by its properties skip.header.line.count and serialization.encoding", flag, t.Name)
+	}
+	return w.Source(ctx, t, filter)
+}
+
+func (c *command) partitionFilter() (hcat.Filter, error) {
+	keys, values := c.list("hcatalog-partition-keys"), c.list("hcatalog-partition-values")
+	if len(keys) != len(values) {
+		return nil, errors.New("--hcatalog-partition-keys and --hcatalog-partition-values must list as many values as keys")
+	} else if c.has("hive-partition-key") != c.has("hive-partition-value") {
+		return nil, errors.New("--hive-partition-key and --hive-partition-value go together; give both")
+	} else if len(keys) == 0 && c.has("hive-partition-key") {
+		keys, values = []string{c.get("hive-partition-key")}, []string{c.get("hive-partition-value")}
+	}
+	filter := hcat.Filter{}
+	for i, key := range keys {
+		filter[strings.ToLower(key)] = values[i]
+	}
+	if len(filter) < len(keys) {
+		return nil, errors.New("--hcatalog-partition-keys names a column twice; each takes one value")
+	}
+	return filter, nil
+}

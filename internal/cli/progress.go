@@ -16,14 +16,23 @@ const (
 	lineInterval = 10 * time.Second
 )
 
+// progress is what imports and exports alike tell of how far they are.
 type progress struct {
-	ingest.Counts
+	Rows     int64   `json:"rows"`
+	Bytes    int64   `json:"bytes"`
 	Fraction float64 `json:"fraction"`
 	Seconds  float64 `json:"seconds"`
 }
 
-// showProgress draws a bar on a terminal, and prints a line now and then elsewhere, until stopped.
 func (c *command) showProgress(job *ingest.Job) (stop func()) {
+	return c.watch(func() progress {
+		counts, fraction := job.Progress()
+		return progress{Rows: counts.Rows, Bytes: counts.Bytes, Fraction: fraction}
+	})
+}
+
+// watch draws a bar on a terminal, and prints a line now and then elsewhere, until stopped.
+func (c *command) watch(sample func() progress) (stop func()) {
 	live, interval := width(c.console.log) > 0 && !c.console.json, lineInterval
 	if live {
 		interval = barInterval
@@ -40,8 +49,8 @@ func (c *command) showProgress(job *ingest.Job) (stop func()) {
 				return
 			case <-ticker.C:
 			}
-			p := progress{Seconds: time.Since(start).Seconds()}
-			if p.Counts, p.Fraction = job.Progress(); live {
+			p := sample()
+			if p.Seconds = time.Since(start).Seconds(); live {
 				c.console.drawBar(p.bar(width(c.console.log)))
 			} else {
 				c.console.emit(c.console.log, "progress", p, strings.TrimSpace(p.String()))

@@ -10,6 +10,7 @@ import (
 	"ladle/internal/format"
 	"ladle/internal/format/avro"
 	"ladle/internal/suggest"
+	"ladle/typemap"
 )
 
 // A binding says where the values of one column come from.
@@ -67,8 +68,8 @@ func (f tableFile) bind(wanted batch.Schema) ([]binding, error) {
 			return nil, fmt.Errorf("column %q: %w", column.Name, err)
 		}
 		// A moment that is wanted as one need not pass through a wall clock.
-		if b.stored >= 0 && f.stored[b.stored].Type.Kind == batch.Instant && column.Type.Kind == batch.Instant {
-			b.column.Type = column.Type
+		if b.stored >= 0 && typemap.Innermost(f.stored[b.stored].Type) == batch.Instant && typemap.Innermost(column.Type) == batch.Instant {
+			b.column.Type = f.stored[b.stored].Type
 		}
 		bindings[i] = b
 	}

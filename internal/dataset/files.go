@@ -76,6 +76,11 @@ func (s *Source) Files() iter.Seq[Place] {
 	}
 }
 
+// Location is where a file lies.
+func (s *Source) Location(at Place) store.Location {
+	return s.Folders[at.Folder].Location.Join(s.Folders[at.Folder].Files[at.File].Name)
+}
+
 // open refuses a file that is no longer the one listed, since an overwrite uses the same names again.
 func (f *Folder) open(ctx context.Context, stores Stores, i int) (File, error) {
 	listed, at := f.Files[i], f.Location.Join(f.Files[i].Name)

@@ -1,6 +1,7 @@
 package dataset
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -55,6 +56,7 @@ type Rows struct {
 	Schema batch.Schema
 
 	file      format.File
+	zone      *time.Location  // in which a stored moment is shown as a timestamp
 	columns   []int           // of the file, that are read
 	stored    batch.Schema    // those columns
 	sources   []int           // for each column of Schema, its place in stored or -1
@@ -62,14 +64,18 @@ type Rows struct {
 }
 
 // Open reads a file's metadata and finds the wanted columns in it. Text that
-// belongs to no table is taken to have just those. If wanted is nil, the file decides.
+// belongs to no table is taken to have just those, unless its folder has a Schema.
+// If wanted is nil, the file decides.
 func (s *Source) Open(ctx context.Context, stores Stores, at Place, wanted batch.Schema) (_ *Rows, err error) {
 	folder := &s.Folders[at.Folder]
 	r := new(Rows)
+	if r.zone, err = typemap.LoadZone(cmp.Or(s.Zone, "UTC")); err != nil {
+		return nil, err
+	}
 	if r.File, err = folder.open(ctx, stores, at.File); err != nil {
 		return nil, err
 	}
-	if s.Schema == nil && r.Positional() {
+	if s.Schema == nil && r.declared == nil && r.Positional() {
 		r.declared = wanted
 	}
 	if r.file, err = r.File.Open(); err == nil {
@@ -90,7 +96,7 @@ func (r *Rows) bind(table batch.Schema, folder *Folder, wanted batch.Schema) (er
 	case wanted == nil:
 		bindings, err = bindPlain(stored, stored, true)
 	default:
-		bindings, err = bindPlain(stored, wanted, r.Positional() || Unnamed(stored) && len(stored) == len(wanted))
+		bindings, err = bindPlain(stored, wanted, (r.Positional() || Unnamed(stored)) && len(stored) == len(wanted))
 	}
 	for _, b := range bindings {
 		source := slices.Index(r.columns, b.stored)
@@ -114,7 +120,7 @@ func (r *Rows) Parts() int { return r.file.Parts() }
 // Read passes on each batch of a part, which lasts until use returns. If a value
 // fails here, or use returns a *batch.ValueError, the error says where it lies.
 func (r *Rows) Read(ctx context.Context, part int, use func(*batch.Batch) error) error {
-	projection, err := typemap.NewProjection(r.stored, r.Schema, r.sources, typemap.Rules{Zone: time.UTC, MillisZone: time.UTC, BinaryIsText: true})
+	projection, err := typemap.NewProjection(r.stored, r.Schema, r.sources, typemap.Rules{Zone: r.zone, ZoneNamed: true, MillisZone: time.UTC, BinaryIsText: true})
 	if err != nil {
 		return r.named(err)
 	}

@@ -18,6 +18,15 @@ type Source struct {
 	// Zone is the one in which moments are shown as timestamps, if that is known.
 	Zone    string   `json:"zone,omitempty"`
 	Folders []Folder `json:"folders"`
+	// Release, if set, gives up the lock that keeps a transactional table's files in place.
+	Release func() `json:"-"`
+}
+
+// Close ends the reading of the source.
+func (s *Source) Close() {
+	if s.Release != nil {
+		s.Release()
+	}
 }
 
 // A Folder is one directory's share of a source. Its Schema may be older than the table's.
