@@ -15,26 +15,6 @@ import (
 // that died while it was idle.
 type client struct{ *session }
 
-// Dial connects to the first of the servers that answers.
-func Dial(ctx context.Context, c Config) (Catalog, error) {
-	w, err := c.wire()
-	if err != nil {
-		return nil, err
-	}
-	addresses, err := c.addresses()
-	if err != nil {
-		return nil, err
-	}
-	if c.User == "" {
-		return nil, errors.New("the metastore needs a user name, and this account has none: set HADOOP_USER_NAME")
-	}
-	s := &session{addresses: addresses, user: c.User, wire: w, turn: make(chan struct{}, 1)}
-	if err := s.connect(ctx); err != nil {
-		return nil, err
-	}
-	return client{s}, nil
-}
-
 func (c client) Databases(ctx context.Context) (names []string, err error) {
 	err = c.read(ctx, func(ctx context.Context, api *hms.ThriftHiveMetastoreClient) (err error) {
 		names, err = api.GetAllDatabases(ctx)
