@@ -28,6 +28,9 @@ type planner struct {
 func (p *planner) plan(ctx context.Context, d db.Destination) (err error) {
 	source := *p.Source
 	source.Folders = slices.Clone(source.Folders)
+	for i := range source.Folders {
+		source.Folders[i].Layout.Moments = true
+	}
 	p.Source = &source
 	if err := p.inspect(ctx); err != nil {
 		return err

@@ -161,6 +161,9 @@ func spellArray(delimiter byte) cell {
 				continue
 			}
 			text, element = append(text, '"'), spellForServer(element[:0], src.Children[0], j)
+			if src.Children[0].Type.Kind == batch.Instant {
+				element = append(element, "+00"...)
+			}
 			for _, c := range element {
 				if c == '"' || c == '\\' {
 					text = append(text, '\\')

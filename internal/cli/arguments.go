@@ -127,7 +127,7 @@ func (t *tool) spellsFlag(word string) bool {
 
 // mayBeEmpty lists the flags for which an empty value means something. For the
 // rest it is most likely an unset shell variable, and a default would be a guess.
-var mayBeEmpty = regexp.MustCompile(`^(password|username|where|null-string|null-non-string|hive-delims-replacement|exclude-tables|map-column-.*)$`)
+var mayBeEmpty = regexp.MustCompile(`^(password|username|where|(input-)?null-(non-)?string|hive-delims-replacement|exclude-tables|map-column-.*)$`)
 
 func (a *arguments) set(f flag, value string) error {
 	if inner, ok := unwrap(value, `"`); ok && !strings.Contains(inner, `"`) {

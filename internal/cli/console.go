@@ -63,9 +63,11 @@ func (c *console) eraseBar() {
 }
 
 // sqoopLog prints a line that scripts match, in the very shape that they expect.
-func (c *console) sqoopLog(logger, message string) {
+func (c *console) sqoopLog(logger, message string) { c.sqoopLine("INFO", logger, message) }
+
+func (c *console) sqoopLine(level, logger, message string) {
 	if !c.json {
-		c.emit(c.log, "", nil, fmt.Sprintf("%s INFO %s: %s", time.Now().Format("06/01/02 15:04:05"), logger, message))
+		c.emit(c.log, "", nil, fmt.Sprintf("%s %s %s: %s", time.Now().Format("06/01/02 15:04:05"), level, logger, message))
 	}
 }
 
@@ -73,6 +75,8 @@ func (c *console) fail(err error) {
 	prefix := "ladle: "
 	if _, ok := errors.AsType[importFailed](err); ok {
 		prefix += "Import failed: "
+	} else if _, ok := errors.AsType[exportFailed](err); ok {
+		prefix += "Error during export: "
 	}
 	c.emit(c.log, "error", map[string]string{"message": err.Error()}, prefix+strings.ReplaceAll(err.Error(), "\n", "\nladle: "))
 }

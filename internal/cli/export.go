@@ -17,6 +17,11 @@ import (
 	"ladle/typemap"
 )
 
+// exportFailed gets the words that scripts look for.
+type exportFailed struct{ error }
+
+func (e exportFailed) Unwrap() error { return e.error }
+
 // A sourceFinder lists the files to export.
 type sourceFinder func(context.Context) (*dataset.Source, error)
 
@@ -29,7 +34,7 @@ func (c *command) export(ctx context.Context) error {
 		return err
 	}
 	if err := c.connectAndExport(ctx, find, destination, options); err != nil {
-		return fmt.Errorf("Error during export: %w", err) //nolint:staticcheck // the words that scripts look for
+		return exportFailed{err}
 	}
 	return nil
 }

@@ -98,13 +98,16 @@ func (c *command) note(message string) {
 }
 
 func (c *command) logAsSqoop(s summary) {
-	c.console.sqoopLog("mapreduce.Job", "Counters: 1\n\t\tMap output records="+strconv.FormatInt(s.Rows, 10))
-	c.console.sqoopLog("mapreduce.ImportJobBase",
-		fmt.Sprintf("Transferred %s in %.4f seconds (%s/sec)", sqoopBytes(float64(s.Bytes)), s.Seconds, sqoopBytes(float64(s.Bytes)/s.Seconds)))
-	c.console.sqoopLog("mapreduce.ImportJobBase", fmt.Sprintf("Retrieved %d records.", s.Rows))
+	c.logTransfer("mapreduce.ImportJobBase", "Retrieved", s.Rows, s.Bytes, s.Seconds)
 	if c.has("hive-import") {
 		c.console.sqoopLog("hive.HiveImport", "Hive import complete.")
 	}
+}
+
+func (c *command) logTransfer(logger, verb string, rows, bytes int64, seconds float64) {
+	c.console.sqoopLog("mapreduce.Job", "Counters: 1\n\t\tMap output records="+strconv.FormatInt(rows, 10))
+	c.console.sqoopLog(logger, fmt.Sprintf("Transferred %s in %.4f seconds (%s/sec)", sqoopBytes(float64(bytes)), seconds, sqoopBytes(float64(bytes)/seconds)))
+	c.console.sqoopLog(logger, fmt.Sprintf("%s %d records.", verb, rows))
 }
 
 func sqoopBytes(n float64) string {

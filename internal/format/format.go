@@ -51,6 +51,9 @@ type Layout struct {
 	Delimiters Delimiters `json:"delimiters,omitzero"`
 	// Source is the name of the imported table, for formats that name their records.
 	Source string `json:"source,omitempty"`
+	// Moments asks a reader for Instants where the writer stored moments and not the zone
+	// in which it showed them, as Spark does. Otherwise they are timestamps in UTC.
+	Moments bool `json:"moments,omitempty"`
 }
 
 // Delimiters holds what Sqoop's output flags say. The zero value means that none was given.

@@ -53,12 +53,12 @@ func (Format) Open(in format.Input, declared batch.Schema, layout format.Layout)
 		return nil, err
 	}
 	f.schema = asMeant.typeOf(f.root).Fields
+	moments, useMoments := asMoments.typeOf(f.root).Fields, layout.Moments && !keys.NamesZone(layout.Properties)
 	for i, column := range asHive.typeOf(f.root).Fields {
-		if column.Type.Equal(f.schema[i].Type) {
-			continue
-		}
-		if c := declared.Index(column.Name); c >= 0 && declared[c].Type.Equal(column.Type) {
+		if c := declared.Index(column.Name); c >= 0 && declared[c].Type.Equal(column.Type) && !column.Type.Equal(f.schema[i].Type) {
 			f.schema[i] = column
+		} else if useMoments {
+			f.schema[i] = moments[i]
 		}
 	}
 	if keys.Has(calendar.SparkVersion) {

@@ -9,13 +9,15 @@ import (
 )
 
 // A view is a way to see Avro types as Hive types.
-type view bool
+type view int
 
 const (
 	// asHive knows only what Hive knows: timestamp-millis, and decimals in bytes.
-	asHive view = true
+	asHive view = iota
 	// asMeant knows every logical type that a Hive type can hold.
-	asMeant view = false
+	asMeant
+	// asMoments also tells moments from local timestamps.
+	asMoments
 )
 
 // SchemaOf returns the columns that Hive derives from a table's avro.schema.literal.
@@ -60,13 +62,15 @@ func (v view) typeOf(n *node) batch.Type {
 		return batch.MapOf(batch.Type{Kind: batch.String}, v.typeOf(n.children[0]))
 	case n.kind == union:
 		return v.unionType(n)
-	case n.logical == "decimal" && (n.kind == binaryData || n.kind == fixed && v == asMeant):
+	case n.logical == "decimal" && (n.kind == binaryData || n.kind == fixed && v != asHive):
 		if t, err := format.DecimalType(n.precision, n.scale); err == nil {
 			return t
 		}
 	case n.logical == "date" && n.kind == integer:
 		return batch.Type{Kind: batch.Date}
-	case n.unit != 0 && (n.logical == "timestamp-millis" || v == asMeant):
+	case n.unit != 0 && v == asMoments && !strings.HasPrefix(n.logical, "local-"):
+		return batch.Type{Kind: batch.Instant}
+	case n.unit != 0 && (n.logical == "timestamp-millis" || v != asHive):
 		return batch.Type{Kind: batch.Timestamp}
 	case n.logical == "char" && n.kind == text && n.size > 0 && n.size <= batch.MaxCharLength:
 		return batch.Type{Kind: batch.Char, Length: n.size}

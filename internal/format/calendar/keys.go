@@ -48,6 +48,11 @@ func (k Keys) Hive(hybrid bool, properties map[string]string) (Clock, error) {
 	return c.in(cmp.Or(k[HiveZone], properties[HiveZone]))
 }
 
+// NamesZone reports whether the file or its table says in which zone to show the moments that it stores.
+func (k Keys) NamesZone(properties map[string]string) bool {
+	return cmp.Or(k[HiveZone], properties[HiveZone]) != ""
+}
+
 func (c Clock) in(zone string) (_ Clock, err error) {
 	if zone == "" || zone == "UTC" {
 		return c, nil

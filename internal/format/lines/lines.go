@@ -42,8 +42,10 @@ type Syntax struct {
 	End            func(data []byte) (end, next int)
 	Header, Footer int               // lines to skip
 	Charset        encoding.Encoding // nil for UTF-8
+	// Skipped, if set, may object to a line of the header.
+	Skipped func(text []byte) error
 	// First, if set, has the last word on the file's first row and the error that it met.
-	First func(text []byte, err error) error
+	First func(text []byte, line int, err error) error
 }
 
 // TableSyntax returns the syntax of the files of a Hive text table.

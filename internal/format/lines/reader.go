@@ -102,7 +102,7 @@ func (r *reader) Read(b *batch.Batch) error {
 func (r *reader) decodeRow(text []byte, b *batch.Batch) error {
 	err := r.decode(text, b)
 	if !r.begun && len(text) > 0 && r.file.syntax.First != nil {
-		r.begun, err = true, r.file.syntax.First(text, err)
+		r.begun, err = true, r.file.syntax.First(text, r.line, err)
 	}
 	return err
 }
@@ -115,7 +115,11 @@ func (r *reader) next() ([]byte, error) {
 		case err != nil:
 			return nil, err
 		case r.header > 0:
-			r.header--
+			if r.header--; r.file.syntax.Skipped != nil {
+				if err := r.file.syntax.Skipped(text); err != nil {
+					return nil, err
+				}
+			}
 		case footer == 0:
 			return text, nil
 		default:

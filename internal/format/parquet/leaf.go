@@ -74,7 +74,7 @@ func newLeaf(e *element, at position, t times) *leaf {
 	case l.physical == pq.Int64:
 		l.fromInt64(logical, t)
 	case l.physical == pq.Int96:
-		l.asTimes(batch.Timestamp, t.int96s, int96Time)
+		l.asTimes(t.int96Kind, t.int96s, int96Time)
 		l.err = t.err
 	case l.physical == pq.Float:
 		l.asFloats(batch.Float, func(b []byte) float64 { return float64(math.Float32frombits(le.Uint32(b))) })

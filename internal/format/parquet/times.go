@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strings"
 
 	pq "github.com/parquet-go/parquet-go/format"
 
+	"ladle/internal/batch"
 	"ladle/internal/format"
 	"ladle/internal/format/calendar"
 )
@@ -28,6 +30,7 @@ func footerKeys() (list []pq.KeyValue) {
 // times says how the writer of a file stored dates and times.
 type times struct {
 	hybridDates    bool
+	int96Kind      batch.Kind
 	int96s, int64s calendar.Clock
 	err            error // fails only the reading of timestamps
 }
@@ -36,6 +39,10 @@ func timesOf(meta *pq.FileMetaData, layout format.Layout) (t times) {
 	keys := calendar.Keys{}
 	for _, kv := range meta.KeyValueMetadata {
 		keys[kv.Key] = kv.Value
+	}
+	t.int96Kind = batch.Timestamp
+	if layout.Moments && !keys.NamesZone(layout.Properties) && strings.HasPrefix(meta.CreatedBy, "parquet-mr") {
+		t.int96Kind = batch.Instant // as Hive 4 takes them; other writers store a wall clock
 	}
 	switch {
 	case keys.Has(calendar.SparkVersion) || keys.Has(sparkSchema):

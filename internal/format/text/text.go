@@ -75,7 +75,7 @@ func (Format) Open(in format.Input, declared batch.Schema, layout format.Layout)
 		return nil, err
 	}
 	if len(declared) == 0 {
-		syntax.First = nil
+		syntax.First, syntax.Skipped = nil, nil
 		declared, err = textrow.Guess(dialect, func(decoder func([]int) lines.Decoder) (format.File, error) {
 			return lines.Open(in, nil, syntax, decoder)
 		})

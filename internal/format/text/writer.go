@@ -18,7 +18,7 @@ type writer struct {
 	out            codec.Writer
 	header, footer []byte
 	started        bool
-	checkFirst     func(text []byte, err error) error // how a reader will judge the first row that is not blank
+	checkFirst     func(text []byte, line int, err error) error // how a reader will judge the first row that is not blank
 	marker         string
 }
 
@@ -54,7 +54,7 @@ func (w *writer) Write(b *batch.Batch) error {
 	}
 	for i := 0; i < b.Rows && w.checkFirst != nil; i++ {
 		if first := bytes.TrimSuffix(rows.At(i), w.End()); len(first) > 0 {
-			if w.checkFirst(first, nil) != nil {
+			if w.checkFirst(first, 1, nil) != nil {
 				w.marker = textrow.NoHeaderMarker
 			}
 			w.checkFirst = nil

@@ -67,9 +67,11 @@ type sqoopReader struct {
 	schema  batch.Schema
 	nulls   []nullRule
 	columns []int
-	plain   plainReader
-	fields  []field
-	value   []byte
+	// emptyRow, if set, is a row of empty fields, which no import would write under these flags.
+	emptyRow []byte
+	plain    plainReader
+	fields   []field
+	value    []byte
 }
 
 func (d *sqoop) Decoder(schema batch.Schema) (func(columns []int) lines.Decoder, error) {
@@ -77,8 +79,14 @@ func (d *sqoop) Decoder(schema batch.Schema) (func(columns []int) lines.Decoder,
 	for i, f := range schema {
 		nulls[i] = d.columnNullRule(f)
 	}
+	var emptyRow []byte
+	isEmpty := func(text *string) bool { return text != nil && *text == "" }
+	if len(schema) > 1 && slices.ContainsFunc(nulls, func(n nullRule) bool { return n.empty }) &&
+		!slices.ContainsFunc([]*string{d.NullString, d.NullNonString, d.RivalNullNonString}, isEmpty) {
+		emptyRow = bytes.Repeat(d.field, len(schema)-1)
+	}
 	return func(columns []int) lines.Decoder {
-		r := &sqoopReader{sqoop: d, schema: schema, nulls: nulls, columns: columns}
+		r := &sqoopReader{sqoop: d, schema: schema, nulls: nulls, columns: columns, emptyRow: emptyRow}
 		r.plain.escape, r.plain.opensQuote[cmp.Or(d.Quote, `"`)[0]] = d.escape, true
 		r.plain.field = func(c int, v *batch.Vector, text []byte) error { return r.appendField(c, v, field{inner: text}) }
 		r.plain.plan(schema, columns, d.field, func(c int) ([]byte, bool) {
@@ -90,8 +98,10 @@ func (d *sqoop) Decoder(schema batch.Schema) (func(columns []int) lines.Decoder,
 }
 
 func (r *sqoopReader) decode(text []byte, b *batch.Batch) error {
-	if len(text) == 0 && len(r.schema) != 1 {
+	if len(r.schema) != 1 && len(bytes.TrimLeft(text, " \t")) == 0 && !bytes.Contains(text, r.field) {
 		return nil
+	} else if r.emptyRow != nil && bytes.Equal(text, r.emptyRow) {
+		return errors.New("the row has only empty fields, like a spreadsheet's blank row: remove it, or take it as a row with --input-null-non-string ''")
 	}
 	// A decoder puts U+FFFD for bytes that its character set does not have.
 	if r.charset != nil && bytes.ContainsRune(text, utf8.RuneError) && !strings.HasPrefix(strings.ToUpper(r.Encoding), "UTF") {
@@ -104,7 +114,7 @@ func (r *sqoopReader) decode(text []byte, b *batch.Batch) error {
 	if err == nil {
 		b.Rows++
 	} else if !utf8.Valid(text) {
-		return errors.New("the text is not UTF-8: name its character set with --input-encoding, such as windows-1252 or UTF-16")
+		return errNotUTF8
 	}
 	return err
 }
@@ -116,8 +126,7 @@ func (r *sqoopReader) decodeFields(text []byte, b *batch.Batch, first int) error
 		return err
 	}
 	if count != len(r.schema) {
-		return fmt.Errorf("expected %d fields but found %d: check --input-fields-terminated-by (now %q), "+
-			"--input-optionally-enclosed-by, --input-escaped-by and --columns", len(r.schema), count, r.field)
+		return r.wrongCount(text, count, len(r.schema))
 	}
 	for i, c := range r.columns {
 		if c < first {
@@ -168,7 +177,7 @@ func (r *sqoopReader) unescape(f field) []byte {
 }
 
 // appendLoose takes the other spellings that can mean only one value: with spaces around it,
-// 7.0 for an integer, midnight for a date, and true, as Sqoop writes MySQL's tinyint(1).
+// 7.0 for an integer, 2020/01/31 or midnight for a date, and true, as Sqoop writes MySQL's tinyint(1).
 func appendLoose(v *batch.Vector, text []byte) bool {
 	switch text = bytes.TrimSpace(text); {
 	case v.Type.Kind == batch.TinyInt && bytes.EqualFold(text, []byte("true")):
@@ -177,8 +186,9 @@ func appendLoose(v *batch.Vector, text []byte) bool {
 		text = []byte("0")
 	case v.Type.Kind.IsInteger():
 		text = bytes.TrimSuffix(text, []byte(".0"))
-	case v.Type.Kind == batch.Date:
-		if t, ok := batch.ParseTime(text); ok && t == (batch.Time{Seconds: t.Seconds - t.Seconds%batch.SecondsPerDay}) {
+	case v.Type.Kind == batch.Date || v.Type.Kind == batch.Timestamp:
+		text = bytes.Replace(text, []byte("/"), []byte("-"), 2)
+		if t, ok := batch.ParseTime(text); ok && t.Seconds%batch.SecondsPerDay == 0 && t.Nanos == 0 {
 			text = dayOf(text)
 		}
 	}

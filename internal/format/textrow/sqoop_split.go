@@ -18,28 +18,64 @@ func (d *sqoop) Syntax(schema batch.Schema) (lines.Syntax, error) {
 		s.End = d.rowEnd
 	}
 	if d.SkipLines != nil {
-		s.Header = *d.SkipLines
-		return s, nil
+		if s.Header = *d.SkipLines; s.Header == 0 {
+			return s, nil
+		}
 	}
-	s.First = func(text []byte, err error) error {
+	s.Skipped = func(text []byte) error {
+		if d.charset == nil && (bytes.HasPrefix(text, []byte("\xff\xfe")) || bytes.HasPrefix(text, []byte("\xfe\xff"))) {
+			return errNotUTF8
+		} else if names := d.header(text, schema); names != nil && !slices.Equal(names, schema.Names()) {
+			return fmt.Errorf("the header has the columns in another order, and fields go by their place: add --columns %s", strings.Join(names, ","))
+		}
+		return nil
+	}
+	s.First = func(text []byte, line int, err error) error {
 		switch {
-		case d.isHeader(text, schema):
-			return errors.New("the line holds the column names: pass over it with --skip-lines 1, or take it as a row with --skip-lines 0")
+		case d.header(text, schema) != nil && s.Header == 0:
+			return fmt.Errorf("the line holds the column names: pass over it with --skip-lines %d, or take it as a row with --skip-lines 0", line)
+		case d.header(text, schema) != nil:
+			return fmt.Errorf("the line holds the column names: pass over it with --skip-lines %d", line)
 		case err != nil && utf8.Valid(text):
-			return fmt.Errorf("%w; if the line is a header or title, add --skip-lines 1", err)
+			return fmt.Errorf("%w; if the line is a header or title, add --skip-lines %d", err, line)
 		}
 		return err
 	}
 	return s, nil
 }
 
-func (d *sqoop) isHeader(text []byte, schema batch.Schema) bool {
+var errNotUTF8 = errors.New("the text is not UTF-8: name its character set with --input-encoding, such as windows-1252 or UTF-16")
+
+// header returns the columns in the order in which a line names them, or nil if it does not name just those.
+func (d *sqoop) header(text []byte, schema batch.Schema) (names []string) {
 	fields, count, _ := d.split(nil, text, len(schema))
-	named := map[string]bool{}
-	for _, f := range fields {
-		named[strings.ToLower(strings.Trim(string(f.inner), ` "`))] = true
+	if count != len(schema) {
+		return nil
 	}
-	return count == len(schema) && !slices.ContainsFunc(schema, func(f batch.Field) bool { return !named[strings.ToLower(f.Name)] })
+	unnamed := map[string][]string{}
+	for _, column := range schema {
+		key := strings.ToLower(column.Name)
+		unnamed[key] = append(unnamed[key], column.Name)
+	}
+	for _, f := range fields {
+		key := strings.ToLower(strings.Trim(string(f.inner), ` "`))
+		if len(unnamed[key]) == 0 {
+			return nil
+		}
+		names, unnamed[key] = append(names, unnamed[key][0]), unnamed[key][1:]
+	}
+	return names
+}
+
+// wrongCount explains a row that has not one field for each column.
+func (d *sqoop) wrongCount(text []byte, count, columns int) error {
+	for _, other := range []struct{ delimiter, typed string }{{",", ","}, {";", ";"}, {"|", "|"}, {"\t", `\t`}, {"\x01", `\001`}} {
+		if columns > 1 && other.delimiter != string(d.field) && bytes.Count(text, []byte(other.delimiter)) == columns-1 {
+			return fmt.Errorf("expected %d fields but found %d: the row seems to need --input-fields-terminated-by '%s'", columns, count, other.typed)
+		}
+	}
+	return fmt.Errorf("expected %d fields but found %d: check --input-fields-terminated-by (now %q), "+
+		"--input-optionally-enclosed-by, --input-escaped-by and --columns", columns, count, d.field)
 }
 
 // rowEnd finds the first line delimiter that is neither escaped nor in quotes.
