@@ -10,6 +10,8 @@ import (
 // A Cutter is a Session that can share a snapshot, so that its relations are worth cutting.
 type Cutter interface {
 	Catalog
+	// Estimates is Estimate for several queries, in one round trip.
+	Estimates(ctx context.Context, queries ...string) ([]int64, error)
 	// Key says how to cut by a split, and reports false if its values have no usable order.
 	Key(ctx context.Context, s Split) (Key, bool, error)
 }
@@ -36,6 +38,9 @@ const (
 	chunksPerReader = 12
 	leastChunkRows  = 25_000
 )
+
+// SmallTableBytes is what one reader takes in about the time that cutting it would.
+const SmallTableBytes = 4 << 20
 
 // NoKey is the reason for reading a relation whole when nothing orders its rows.
 const NoKey = "there is no key to cut by (name a column of the result with --split-by)"

@@ -24,6 +24,7 @@ type Config struct {
 
 // A Source is a database to read. It is not safe for concurrent use.
 type Source interface {
+	Tracker
 	Databases(ctx context.Context) ([]string, error)
 	// Tables lists what Sqoop would: the tables of the schema, and on MySQL its views.
 	Tables(ctx context.Context) ([]string, error)
@@ -83,6 +84,7 @@ type Table struct {
 	PrimaryKey []string `json:"primary_key,omitempty"`
 	Indexed    []string `json:"indexed,omitempty"`    // the columns that lead an ordered index
 	Unmeasured bool     `json:"unmeasured,omitempty"` // the server has no statistics for it
+	Small      bool     `json:"small,omitempty"`      // it is known to hold less than SmallTableBytes
 	Comment    string   `json:"comment,omitempty"`
 	// ColumnComments, by name, is how FindTable passes them to Describe, which moves them to the columns.
 	ColumnComments map[string]string `json:"-"`
@@ -124,6 +126,7 @@ type SnapshotOptions struct {
 // A Snapshot is the source at one moment. All of its methods, and all of its
 // readers, see the same rows.
 type Snapshot interface {
+	Counter
 	// Readers is how many chunks can be open at once. If that is fewer than
 	// were asked for, why says so in words for the user.
 	Readers() (n int, why string)

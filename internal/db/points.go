@@ -13,7 +13,7 @@ import (
 // A pointFinder picks cut points. The server puts them in order, so a poor pick
 // makes uneven chunks but never loses or doubles a row.
 type pointFinder struct {
-	session  Session
+	session  Cutter
 	x        Syntax
 	relation *Relation
 	all      Chunk
@@ -32,16 +32,17 @@ const (
 )
 
 func (f *pointFinder) find(ctx context.Context, readers int) ([]point, error) {
-	rows, err := f.session.Estimate(ctx, f.x.Select(f.relation, f.all))
+	queries := []string{f.x.Select(f.relation, f.all)}
+	if f.keys[0].Indexed {
+		queries = append(queries, "SELECT 1 FROM "+f.x.Table(f.relation.Table))
+	}
+	estimates, err := f.session.Estimates(ctx, queries...)
 	if err != nil {
 		return nil, err
 	}
+	rows := estimates[0]
 	if rows >= leastChunkRows && f.keys[0].Indexed {
-		n := ChunkCount(rows/leastChunkRows, readers)
-		total, err := f.session.Estimate(ctx, "SELECT 1 FROM "+f.x.Table(f.relation.Table))
-		if err != nil {
-			return nil, err
-		}
+		n, total := ChunkCount(rows/leastChunkRows, readers), estimates[1]
 		if rows > total/2 { // or else the filter has a better index, which each chunk would read again
 			// An estimate can be double the truth, but InnoDB puts no range above half of the table.
 			f.share = max(total/int64(n), 1)
@@ -125,13 +126,19 @@ func (f *pointFinder) divide(ctx context.Context, low, high point, n, rounds int
 	} else if len(guesses) == 0 {
 		return f.count(ctx, low, high)
 	}
+	ends := slices.Concat([]point{low}, guesses, []point{high})
+	queries := make([]string, len(ends)-1)
+	for i := range queries {
+		queries[i] = "SELECT 1 " + f.from(ends[i], ends[i+1], "")
+	}
+	estimates, err := f.session.Estimates(ctx, queries...)
+	if err != nil {
+		return nil, err
+	}
 	var points []point
 	var pending int64 // rows since the last point that was kept
-	for i, next := range append(guesses, high) {
-		rows, err := f.session.Estimate(ctx, "SELECT 1 "+f.from(low, next, ""))
-		if err != nil {
-			return nil, err
-		}
+	for i, rows := range estimates {
+		low, next := ends[i], ends[i+1]
 		if rows > f.oversize {
 			inner, err := f.divide(ctx, low, next, int(rows/f.share)+1, rounds-1)
 			if err != nil {
@@ -142,7 +149,6 @@ func (f *pointFinder) divide(ctx context.Context, low, high point, n, rounds int
 		if pending += rows; i < len(guesses) && pending > f.share/2 {
 			points, pending = append(points, next), 0
 		}
-		low = next
 	}
 	return points, nil
 }

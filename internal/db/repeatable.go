@@ -49,7 +49,7 @@ var (
 		current_timestamp current_date current_time localtime localtimestamp utc_timestamp utc_date utc_time
 		'now' 'today' 'yesterday' 'tomorrow'`)
 	unrepeatableCalls = strings.Fields(`rand random random_bytes uuid uuid_short sys_guid nextval rownum
-		now sysdate curdate curtime unix_timestamp age statement_timestamp transaction_timestamp
+		now sysdate curdate curtime age statement_timestamp transaction_timestamp
 		connection_id pg_backend_pid any_value group_concat string_agg array_agg json_agg jsonb_agg json_arrayagg`)
 )
 
@@ -95,11 +95,11 @@ type walk struct {
 
 func (w *walk) scan(sql string) {
 	tokens, _ := w.x.tokens(sql)
-	tokens = slices.Concat(make([]token, 2), tokens, make([]token, 1))
-	for i := 2; i < len(tokens)-1; i++ {
+	tokens = slices.Concat(make([]token, 2), tokens, make([]token, 2))
+	for i := 2; i < len(tokens)-2; i++ {
 		t, next := tokens[i], tokens[i+1]
 		if slices.ContainsFunc(unrepeatableWords, t.is) || next.is("(") && slices.ContainsFunc(unrepeatableCalls, t.is) ||
-			t.is("distinct") && next.is("on") || w.x.MySQL && t.is("@") {
+			t.is("unix_timestamp") && next.is("(") && tokens[i+2].is(")") || t.is("distinct") && next.is("on") || w.x.MySQL && t.is("@") {
 			w.unrepeatable = "SQL that uses " + strings.ToUpper(t.text)
 		}
 		ref := Reference{Name: t.name(), Quoted: t.kind == quotedName}

@@ -4,7 +4,9 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"math"
+	"slices"
 	"strings"
 
 	"ladle/internal/batch"
@@ -16,7 +18,7 @@ type Session interface {
 	Syntax() Syntax
 	// Run passes the result of a statement to out.
 	Run(ctx context.Context, sql string, out ResultWriter) (rowsChanged int64, err error)
-	// Eval is Run with the right to write. The session is closed afterwards.
+	// Eval is Run with the right to write. Afterwards the session is good only for more of the same.
 	Eval(ctx context.Context, sql string, out ResultWriter) (rowsChanged int64, err error)
 
 	Databases(ctx context.Context) ([]string, error)
@@ -46,17 +48,46 @@ type DigitCounter interface {
 
 // Query returns every row of a small result, with "" for NULL.
 func Query(ctx context.Context, s Session, sql string) ([][]string, error) {
-	var result collector
-	if _, err := s.Run(ctx, sql, &result); err != nil {
+	var all results
+	if _, err := s.Run(ctx, sql, &all); err != nil {
 		return nil, err
 	}
-	rows := make([][]string, len(result.rows))
-	for i, row := range result.rows {
-		for _, cell := range row {
-			rows[i] = append(rows[i], string(cell))
-		}
+	return slices.Concat(each(all, func(r Result) [][]string { return r.Rows })...), nil
+}
+
+// A Result is the rows of one statement, with "" for NULL.
+type Result struct {
+	Names []string
+	Rows  [][]string
+}
+
+// QueryEach runs queries in one round trip, on a server, and returns the result of each.
+func QueryEach(ctx context.Context, s Session, queries ...string) ([]Result, error) {
+	var all results
+	if _, err := s.Run(ctx, strings.Join(queries, ";\n"), &all); err != nil {
+		return nil, err
+	} else if len(all) != len(queries) {
+		return nil, fmt.Errorf("the database gave %d results for %d queries", len(all), len(queries))
 	}
-	return rows, nil
+	return all, nil
+}
+
+// Explain returns the plan of each query, given the words that ask for one.
+func Explain(ctx context.Context, s Session, words string, queries []string) ([]Result, error) {
+	return QueryEach(ctx, s, each(queries, func(query string) string { return words + query })...)
+}
+
+type results []Result
+
+func (r *results) Header(names []string, _ []int) error {
+	*r = append(*r, Result{Names: names})
+	return nil
+}
+
+func (r *results) Row(cells [][]byte) error {
+	last := &(*r)[len(*r)-1]
+	last.Rows = append(last.Rows, each(cells, func(cell []byte) string { return string(cell) }))
+	return nil
 }
 
 // List returns the first column of a small result.
@@ -114,6 +145,12 @@ func Watch(ctx context.Context, interrupt func()) (unwatch func()) {
 
 // UnlimitedWidth is the display size of a column whose type sets none.
 const UnlimitedWidth = math.MaxInt32
+
+// MaxRowBytes limits one row as a server sends it, since a reader holds a few copies of it.
+const MaxRowBytes = 256 << 20
+
+// ErrRowTooLarge reports a row past MaxRowBytes.
+var ErrRowTooLarge = fmt.Errorf("a row is larger than the limit of %d MiB: leave it out with --where, or its long values with --columns", MaxRowBytes>>20)
 
 // ErrPlaceholder reports a parameter, such as ? or $1, outside quotes.
 var ErrPlaceholder = errors.New("it has a placeholder, which nothing fills: write the value itself")

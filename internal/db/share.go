@@ -45,6 +45,9 @@ var ErrReaderLost = errors.New("a reader was lost")
 // ErrSnapshotGone reports a token whose snapshot has ended.
 var ErrSnapshotGone = errors.New("the snapshot has ended on the server: run again")
 
+// ErrRowsChanged reports a chunk that no longer has the rows of the token's moment. Trying again cannot help.
+var ErrRowsChanged = errors.New("the rows have changed since the import began")
+
 var errNotShared = errors.New("SQLite cannot be read from other machines: use --engine local")
 
 func (s *source) Join(ctx context.Context, relations []*Relation, t Token, readers int) (Snapshot, error) {

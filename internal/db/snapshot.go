@@ -55,12 +55,18 @@ func (s *snapshot) Digits(ctx context.Context, r *Relation, column int) (whole, 
 func (s *snapshot) Cut(ctx context.Context, r *Relation) (chunks []Chunk, err error) {
 	err = s.within(ctx, r, func(session Session, all Chunk) (err error) {
 		chunks = []Chunk{all}
-		if cutter, ok := session.(Cutter); ok && s.count > 1 {
+		if cutter, ok := session.(Cutter); ok && s.worthCutting(r) {
 			chunks, err = cut(ctx, cutter, r, all, s.count)
 		}
 		return err
 	})
 	return chunks, err
+}
+
+// worthCutting leaves a small table whole if there are tables enough to keep every reader busy.
+func (s *snapshot) worthCutting(r *Relation) bool {
+	small := r.Table != nil && r.Table.Small && r.EstimatedRows < leastChunkRows // either figure may be stale
+	return s.count > 1 && (!small || len(s.relations) <= s.count)
 }
 
 func (s *snapshot) Read(ctx context.Context, r *Relation, c Chunk, schema batch.Schema) (Rows, error) {

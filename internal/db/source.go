@@ -129,14 +129,19 @@ func Prepare(sessions []Session, f func(Session) error) (ready []Session, why st
 	})
 }
 
-func together(sessions []Session, f func(i int) error) (passed []Session, why string) {
-	errs := make([]error, len(sessions))
+// AtOnce runs f for each number below n, all at the same time, and returns their errors.
+func AtOnce(n int, f func(i int) error) []error {
+	errs := make([]error, n)
 	var group sync.WaitGroup
-	for i := range sessions {
+	for i := range n {
 		group.Go(func() { errs[i] = f(i) })
 	}
 	group.Wait()
-	for i, err := range errs {
+	return errs
+}
+
+func together(sessions []Session, f func(i int) error) (passed []Session, why string) {
+	for i, err := range AtOnce(len(sessions), f) {
 		if err == nil {
 			passed = append(passed, sessions[i])
 		} else {

@@ -49,6 +49,8 @@ func Run(t *testing.T, d DB) {
 		tests["LargeTables"], tests["Truncate"], tests["Login"] = testLargeTables, testTruncate, testLogin
 		tests["TLS"], tests["CutConnection"], tests["StopsOnServer"] = testTLS, testCutConnection, testStopsOnServer
 		tests["Comments"], tests["LostReader"] = testComments, testLostReader
+		tests["Silence"], tests["LockWait"], tests["SlowConsumer"] = testSilence, testLockWait, testSlowConsumer
+		tests["ReadOnly"], tests["ManyTables"], tests["WholeMillis"] = testReadOnly, testManyTables, testWholeMillis
 	}
 	for name, test := range tests {
 		t.Run(name, func(t *testing.T) { test(t, d) })

@@ -29,17 +29,17 @@ func (s *session) Tables(ctx context.Context, schema string, _ bool) ([]string, 
 	return names, err
 }
 
-// findName returns a table without its keys, or nil.
-func (s *session) findName(ctx context.Context, schema, name string) (*db.Table, error) {
-	rows, err := db.Query(ctx, s, "SELECT table_schema, table_name, table_type, table_comment FROM information_schema.tables WHERE "+s.naming(schema, name))
-	if err != nil || len(rows) == 0 {
-		return nil, err
+// isDerived reports whether a name is anything but that of a table that holds rows.
+func (s *session) isDerived(ctx context.Context, schema, name string) (bool, error) {
+	key := [2]string{schema, name}
+	if _, known := s.views[key]; !known {
+		kinds, err := db.List(ctx, s, "SELECT table_type FROM information_schema.tables WHERE "+s.naming(schema, name))
+		if err != nil {
+			return false, err
+		}
+		s.views[key] = len(kinds) == 0 || kinds[0] == "VIEW"
 	}
-	table := newTable(rows[0])
-	if !table.View { // whose comment is the word VIEW
-		table.Comment = rows[0][3]
-	}
-	return table, nil
+	return s.views[key], nil
 }
 
 func (s *session) naming(schema, name string) string {
@@ -51,27 +51,30 @@ func newTable(row []string) *db.Table {
 }
 
 func (s *session) FindTable(ctx context.Context, schema, name string) (*db.Table, error) {
-	table, err := s.findName(ctx, cmp.Or(schema, s.Database), name)
-	if table == nil || table.View {
-		return table, err
-	}
-	// With no primary key, InnoDB stores rows by a unique key that has no NULL, and calls its columns PRI too.
-	naming := s.naming(table.Schema, table.Name)
-	columns, err := db.Query(ctx, s, "SELECT column_name, column_key, column_comment FROM information_schema.columns WHERE "+naming)
-	if err != nil {
+	naming := s.naming(cmp.Or(schema, s.Database), name)
+	results, err := db.QueryEach(ctx, s,
+		fmt.Sprintf("SELECT table_schema, table_name, table_type, table_comment, data_length < %d FROM information_schema.tables WHERE %s", db.SmallTableBytes, naming),
+		"SELECT column_name, column_key, column_comment FROM information_schema.columns WHERE "+naming,
+		`SELECT index_name, column_name, non_unique, seq_in_index = 1 AND sub_part IS NULL AND index_type = 'BTREE'
+		FROM information_schema.statistics WHERE `+naming+" ORDER BY index_name <> 'PRIMARY', index_name, seq_in_index")
+	if err != nil || len(results[0].Rows) == 0 {
 		return nil, err
 	}
+	row := results[0].Rows[0]
+	table := newTable(row)
+	if s.views[[2]string{table.Schema, table.Name}] = table.View; table.View {
+		return table, nil
+	}
+	table.Comment, table.Small, table.ColumnComments = row[3], row[4] == "1", map[string]string{}
+	// With no primary key, InnoDB stores rows by a unique key that has no NULL, and calls its columns PRI too.
 	var primary []string
-	table.ColumnComments = map[string]string{}
-	for _, column := range columns {
+	for _, column := range results[1].Rows {
 		if table.ColumnComments[column[0]] = column[2]; column[1] == "PRI" {
 			primary = append(primary, column[0])
 		}
 	}
-	rows, err := db.Query(ctx, s, `SELECT index_name, column_name, non_unique, seq_in_index = 1 AND sub_part IS NULL AND index_type = 'BTREE'
-		FROM information_schema.statistics WHERE `+naming+" ORDER BY index_name <> 'PRIMARY', index_name, seq_in_index")
 	unique := map[string][]string{}
-	for _, row := range rows {
+	for _, row := range results[2].Rows {
 		if row[2] == "0" && slices.Contains(primary, row[1]) {
 			unique[row[0]] = append(unique[row[0]], row[1])
 		}
@@ -82,40 +85,36 @@ func (s *session) FindTable(ctx context.Context, schema, name string) (*db.Table
 			table.Indexed = append(table.Indexed, row[1])
 		}
 	}
-	return table, err
+	return table, nil
 }
 
-// A plan keeps the largest number of rows in the output of EXPLAIN.
-type plan struct {
-	column int
-	rows   int64
-}
-
-func (p *plan) Header(names []string, _ []int) error {
-	p.column = slices.Index(names, "rows")
-	return nil
-}
-
-func (p *plan) Row(cells [][]byte) error {
-	if p.column >= 0 {
-		rows, _ := strconv.ParseInt(string(cells[p.column]), 10, 48) // NULL if there is no table to read
-		p.rows = max(p.rows, rows)
+// explain gives the largest number of rows in each plan. It reports false if the
+// account may not see the plans, as for a view over tables that it cannot read.
+func (s *session) explain(ctx context.Context, queries ...string) (estimates []int64, shown bool, err error) {
+	estimates = make([]int64, len(queries))
+	plans, err := db.Explain(ctx, s, "EXPLAIN /*!80032 FORMAT = TRADITIONAL */ ", queries)
+	if errorNumber(err) != 0 && !s.Broken() {
+		return estimates, false, nil
 	}
-	return nil
-}
-
-// explain reports false if the account may not see the plan, as for a view over tables that it cannot read.
-func (s *session) explain(ctx context.Context, sql string) (rows int64, shown bool, err error) {
-	var p plan
-	if _, err = s.Run(ctx, "EXPLAIN /*!80032 FORMAT = TRADITIONAL */ "+sql, &p); errorNumber(err) != 0 {
-		return 0, false, nil
+	for i, plan := range plans {
+		for _, row := range plan.Rows {
+			if column := slices.Index(plan.Names, "rows"); column >= 0 {
+				rows, _ := strconv.ParseInt(row[column], 10, 48) // NULL if there is no table to read
+				estimates[i] = max(estimates[i], rows)
+			}
+		}
 	}
-	return p.rows, true, err
+	return estimates, true, err
 }
 
 func (s *session) Estimate(ctx context.Context, sql string) (int64, error) {
-	rows, _, err := s.explain(ctx, sql)
-	return rows, err
+	estimates, err := s.Estimates(ctx, sql)
+	return estimates[0], err
+}
+
+func (s *session) Estimates(ctx context.Context, queries ...string) ([]int64, error) {
+	estimates, _, err := s.explain(ctx, queries...)
+	return estimates, err
 }
 
 // snapshotEngines are the storage engines that keep old versions of rows.

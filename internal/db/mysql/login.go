@@ -22,6 +22,8 @@ const (
 	errUnknownDatabase = 1049
 	errUnknownVariable = 1193
 	errTableChanged    = 1412
+	errLockTimeout     = 1205
+	errInterrupted     = 1317
 	errShutdown        = 1053
 	errKilled          = 1927
 )
@@ -58,7 +60,7 @@ func (s *server) login(ctx context.Context, route wire.Route, database string) (
 	config.User, config.Passwd, config.DBName = s.User, s.Password, database
 	config.Net, config.Addr, config.TLS, config.DialFunc = "tcp", route.Addr, route.TLS, wire.Dial
 	config.ConnectionAttributes, config.Logger = "program_name:ladle", &driver.NopLogger{}
-	config.ClientFoundRows, config.MultiStatements, config.AllowCleartextPasswords = true, s.multipleStatements, s.cleartextPassword
+	config.ClientFoundRows, config.MultiStatements, config.AllowCleartextPasswords = true, true, s.cleartextPassword
 	connector, err := driver.NewConnector(config)
 	if err != nil {
 		return nil, err
@@ -73,7 +75,7 @@ func (s *server) login(ctx context.Context, route wire.Route, database string) (
 	}
 	pinned := *s
 	pinned.routes = []wire.Route{route}
-	session := &session{server: &pinned, origin: s, driver: conn, syntax: baseSyntax}
+	session := &session{server: &pinned, origin: s, driver: conn, syntax: baseSyntax, views: map[[2]string]bool{}}
 	// The driver offers no way to its connection once TLS is on it. These private
 	// fields are those of the version in go.mod, and every test depends on them.
 	fields := reflect.ValueOf(conn).Elem()
@@ -81,6 +83,7 @@ func (s *server) login(ctx context.Context, route wire.Route, database string) (
 	session.endsLists = fields.FieldByName("capabilities").Uint()&clientDeprecateEOF == 0
 	session.cachesFields = fields.FieldByName("extCapabilities").Uint()&clientCacheMetadata != 0
 	session.Conn = wire.New(stream, s.readTimeout, session.killConnection)
+	session.Guard(wire.Watchdog{Patience: s.connectTimeout, LockTimeout: s.lockTimeout, Ask: session.activity})
 	return session, nil
 }
 
@@ -97,15 +100,10 @@ func (s *session) setUp(ctx context.Context) error {
 	if s.variables != "" {
 		set += ", " + s.variables
 	}
-	if err := db.Exec(ctx, s, set+", NAMES utf8mb4"); err != nil {
-		return fmt.Errorf("set session variables: %w", err)
-	}
-	if err := db.Exec(ctx, s, "SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY"); err != nil {
-		return err
-	}
-	rows, err := db.Query(ctx, s, "SELECT CONNECTION_ID(), "+identity+", @@sql_mode, @@time_zone, @@system_time_zone, @@version")
+	rows, err := db.Query(ctx, s, script(set+", NAMES utf8mb4", "SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY",
+		"SELECT CONNECTION_ID(), "+identity+", @@sql_mode, @@time_zone, @@system_time_zone, @@version"))
 	if err != nil {
-		return err
+		return fmt.Errorf("set session variables: %w", err)
 	}
 	row := rows[0]
 	s.syntax.BackslashEscapes = !strings.Contains(row[2], "NO_BACKSLASH_ESCAPES")
@@ -113,34 +111,4 @@ func (s *session) setUp(ctx context.Context) error {
 	s.syntax.FlattensInstants = !s.mariaDB()
 	s.thread.Store(&thread{id: row[0], host: row[1]})
 	return nil
-}
-
-// A thread is a session as its server knows it.
-type thread struct{ id, host string }
-
-var errSeveralServers = errors.New("the address leads to more than one server")
-
-// sibling opens another session on the very same server, which one address does not always mean.
-func (s *session) sibling(ctx context.Context) (db.Session, error) {
-	other, err := s.connect(ctx)
-	if err == nil && other.(*session).thread.Load().host != s.thread.Load().host {
-		return nil, errors.Join(errSeveralServers, other.Close())
-	}
-	return other, err
-}
-
-func (s *session) killConnection(ctx context.Context) error { return s.kill(ctx, "CONNECTION") }
-func (s *session) killQuery(ctx context.Context) error      { return s.kill(ctx, "QUERY") }
-
-func (s *session) kill(ctx context.Context, what string) error {
-	if s.thread.Load() == nil {
-		return nil
-	}
-	other, err := s.sibling(ctx)
-	if err != nil {
-		return err
-	}
-	defer other.Close()
-	other.(*session).thread.Store(nil) // or giving up on it would start another
-	return db.Exec(ctx, other, "KILL "+what+" "+s.thread.Load().id)
 }

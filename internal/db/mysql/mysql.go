@@ -21,6 +21,7 @@ type server struct {
 	*db.URL
 	routes                      []wire.Route
 	connectTimeout, readTimeout time.Duration
+	lockTimeout                 time.Duration
 	variables                   string // assignments for SET
 	zone                        *time.Location
 	zeroDates                   zeroDates
@@ -42,7 +43,7 @@ const (
 const irrelevant = `useLocalSessionState useTimezone useJDBCCompliantTimezoneShift noTimezoneConversionForTimeType
 	noTimezoneConversionForDateType cacheDefaultTimeZone useInformationSchema nullDatabaseMeansCurrent trackSessionState
 	trustCertificateKeyStoreType clientCertificateKeyStoreType trustStoreType keyStoreType
-	fallbackToSystemTrustStore fallbackToSystemKeyStore sessionTrackSchema`
+	fallbackToSystemTrustStore fallbackToSystemKeyStore sessionTrackSchema loginTimeout`
 
 // Open connects to jdbc:mysql://host/database, or to jdbc:mariadb:.
 func Open(ctx context.Context, c db.Config) (db.Source, error) {
@@ -62,6 +63,7 @@ func parse(c db.Config) (*server, error) {
 		URL:                u,
 		connectTimeout:     u.Duration("connectTimeout", time.Millisecond, wire.DefaultTimeout),
 		readTimeout:        u.Duration("socketTimeout", time.Millisecond, 0),
+		lockTimeout:        u.Duration("lockTimeout", time.Second, wire.DefaultLockTimeout),
 		zeroDates:          zeroDates(u.Choice("zeroDateTimeBehavior", string(zeroDatesNull), string(zeroDatesRounded), string(zeroDatesFail))),
 		tinyIntIsBoolean:   u.Bool("tinyInt1isBit", false),
 		multipleStatements: u.Bool("allowMultiQueries", false),

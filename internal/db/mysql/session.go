@@ -26,10 +26,10 @@ type session struct {
 	syntax               db.Syntax
 	thread               atomic.Pointer[thread] // read by whoever cancels a statement
 	timeZone, systemZone string
-	endsLists            bool   // a packet follows each list of fields
-	cachesFields         bool   // a result may leave out the fields that preparing gave
-	unsent               []byte // commands that have no reply, and can wait for the next
-	joined               []byte // a payload that came in several packets
+	endsLists            bool               // a packet follows each list of fields
+	cachesFields         bool               // a result may leave out the fields that preparing gave
+	unsent               []byte             // commands that have no reply, and can wait for the next
+	views                map[[2]string]bool // by schema and name, for the tables and views found so far
 }
 
 const (
@@ -37,6 +37,7 @@ const (
 	comPrepare = 0x16
 	comExecute = 0x17
 	comClose   = 0x19
+	comOption  = 0x1b
 
 	okPacket   = 0x00
 	nullCell   = 0xfb // and, at the start of a reply, a request for a file
@@ -97,10 +98,7 @@ func (s *session) send(ctx context.Context, command byte, argument []byte) error
 func (s *session) packet() ([]byte, error) {
 	payload, err := s.piece()
 	if len(payload) == maxPayload {
-		for s.joined = append(s.joined[:0], payload...); len(payload) == maxPayload; s.joined = append(s.joined, payload...) {
-			payload, err = s.piece()
-		}
-		payload = s.joined
+		payload, err = s.join(payload)
 	}
 	switch {
 	case err != nil:
@@ -121,6 +119,18 @@ func (s *session) packet() ([]byte, error) {
 		return nil, err
 	}
 	return payload, nil
+}
+
+// join reads the rest of a payload that takes several packets. Its length is known only at its end.
+func (s *session) join(piece []byte) (_ []byte, err error) {
+	var pieces [][]byte
+	for len(piece) == maxPayload {
+		pieces = append(pieces, bytes.Clone(piece))
+		if piece, err = s.piece(); len(pieces)*maxPayload+len(piece) > db.MaxRowBytes {
+			return nil, s.Abandon(db.ErrRowTooLarge)
+		}
+	}
+	return bytes.Join(append(pieces, piece), nil), err
 }
 
 func (s *session) piece() (payload []byte, err error) {
@@ -298,9 +308,27 @@ func (s *session) Eval(ctx context.Context, sql string, out db.ResultWriter) (in
 	if err := db.Exec(ctx, s, "SET SESSION TRANSACTION READ WRITE"); err != nil {
 		return 0, err
 	}
+	if !s.multipleStatements {
+		if err := s.forbidScripts(ctx); err != nil {
+			return 0, err
+		}
+	}
 	changed, err := s.Run(ctx, sql, out)
 	if err != nil {
 		return 0, err
 	}
 	return changed, db.Exec(ctx, s, "COMMIT")
+}
+
+// script joins statements for one round trip. The server stops at the first that fails.
+func script(statements ...string) string { return strings.Join(statements, ";\n") }
+
+// forbidScripts has the server take one statement at a time from now on.
+func (s *session) forbidScripts(ctx context.Context) error {
+	if err := s.send(ctx, comOption, []byte{1, 0}); err != nil {
+		return err
+	}
+	defer s.Done()
+	_, err := s.packet()
+	return err
 }

@@ -77,7 +77,7 @@ func (s *session) checkDigest(ctx context.Context, columns []db.Column, from str
 	}
 	got, err := s.digest(ctx, columns, from)
 	if err == nil && got != want {
-		err = errors.New("the rows have changed since the import began, and MySQL cannot share a snapshot between machines: " + wayOut)
+		err = fmt.Errorf("%w, and MySQL cannot share a snapshot between machines: %s", db.ErrRowsChanged, wayOut)
 	}
 	return err
 }
@@ -93,7 +93,7 @@ func (s *session) Join(ctx context.Context, relations []*db.Relation, t db.Token
 	if joined.digests = t.Digests; t.Server != "" && t.Server != joined.thread.Load().host {
 		err = errSeveralServers
 	} else {
-		err = db.Exec(ctx, joined, append([]string{start}, s.briefTouches(relations)...)...)
+		err = db.Exec(ctx, joined, script(start, s.briefTouches(relations)))
 	}
 	if err != nil {
 		return nil, errors.Join(err, joined.Close())

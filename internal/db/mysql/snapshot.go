@@ -19,16 +19,17 @@ func (s *session) Begin(ctx context.Context, relations []*db.Relation, o db.Snap
 	} else if o.Readers > 1 {
 		others, why, err = s.beginTogether(ctx, relations, o)
 	}
-	if len(others) == 0 && err == nil {
-		err = db.Exec(ctx, s, start)
+	statements := s.touches(relations)
+	if len(others) == 0 {
+		statements = slices.Insert(statements, 0, start)
 	}
-	if err == nil {
-		err = db.Exec(ctx, s, s.touches(relations)...)
+	if err == nil && len(statements) > 0 {
+		err = db.Exec(ctx, s, script(statements...))
 	}
 	if err != nil {
 		return nil, "", errors.Join(err, db.CloseAll(others))
 	}
-	others, failure := db.Prepare(others, func(other db.Session) error { return db.Exec(ctx, other, s.briefTouches(relations)...) })
+	others, failure := db.Prepare(others, func(other db.Session) error { return db.Exec(ctx, other, s.briefTouches(relations)) })
 	return others, cmp.Or(failure, why), ctx.Err()
 }
 
@@ -42,8 +43,8 @@ func (s *session) touches(relations []*db.Relation) []string {
 }
 
 // briefTouches is for a further reader, which would queue for ever behind an ALTER TABLE that waits for the first.
-func (s *session) briefTouches(relations []*db.Relation) []string {
-	return slices.Concat([]string{"SET lock_wait_timeout = 1"}, s.touches(relations), []string{"SET lock_wait_timeout = DEFAULT"})
+func (s *session) briefTouches(relations []*db.Relation) string {
+	return script(slices.Concat([]string{"SET lock_wait_timeout = 1"}, s.touches(relations), []string{"SET lock_wait_timeout = DEFAULT"})...)
 }
 
 // beginTogether starts one snapshot on this session and others. If it returns no others, it has started none.

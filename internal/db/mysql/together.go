@@ -1,8 +1,10 @@
 package mysql
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strconv"
 	"time"
@@ -16,6 +18,8 @@ const (
 	mostLocks     = 16
 	lockAttempts  = 6
 	quietAttempts = 10
+	// longestWait is how long writers queue behind an attempt to lock.
+	longestWait = time.Second
 	// patience is how long writers to one table are held up while the lock of another is awaited.
 	patience = 100 * time.Millisecond
 )
@@ -35,21 +39,24 @@ func (s *session) lockList(needs db.Dependencies) (tables []string, err error) {
 	return tables, nil
 }
 
+const (
+	// Without autocommit InnoDB takes locks of its own, and on MariaDB only those wait for open transactions.
+	// If this process stalls with a lock, wait_timeout has the server drop it.
+	beforeLock = "SET lock_wait_timeout = 1, innodb_lock_wait_timeout = 1, innodb_table_locks = 1, autocommit = 0, wait_timeout = 2"
+	unlock     = "UNLOCK TABLES; ROLLBACK; SET wait_timeout = 600"
+)
+
 // underLocks runs f while nobody can write to tables. Each has a locker of its own: one
 // connection that held a lock and waited for another would deadlock with transactions that
 // write to both, and the server would roll those back.
 func (s *session) underLocks(ctx context.Context, lockers []db.Session, tables []string, f func() error) error {
-	// Without autocommit InnoDB takes locks of its own, and on MariaDB only those wait for open transactions.
-	if err := execEach(ctx, lockers, "SET lock_wait_timeout = 1, innodb_lock_wait_timeout = 1, innodb_table_locks = 1, autocommit = 0"); err != nil {
-		return err
-	}
 	for attempt := 1; ; attempt++ {
 		held, err := s.lockInOrder(ctx, lockers, tables)
 		if err == nil {
 			err = f()
 		}
 		// Unlocking also shows that the locks lasted.
-		if lost := execEach(ctx, lockers, "UNLOCK TABLES", "ROLLBACK"); lost != nil {
+		if lost := execEach(ctx, lockers, unlock); lost != nil {
 			return lost
 		} else if held == 0 || held == len(tables) || attempt == lockAttempts {
 			return err
@@ -60,32 +67,32 @@ func (s *session) underLocks(ctx context.Context, lockers []db.Session, tables [
 }
 
 func (s *session) lockInOrder(ctx context.Context, lockers []db.Session, tables []string) (held int, err error) {
+	deadline := time.Now().Add(longestWait)
 	for i, table := range tables {
-		wait := patience
-		if i == 0 {
-			wait = time.Hour // the server's own second is the limit
+		wait := time.Until(deadline)
+		if wait <= 0 {
+			return i, errors.New("locking them all took more than a second")
+		} else if i > 0 {
+			wait = patience
 		}
 		timer, stop := context.WithTimeout(context.Background(), wait)
 		unwatch := db.Watch(timer, func() {
 			_ = db.Exec(ctx, s, "KILL QUERY "+lockers[i].(*session).thread.Load().id) // or else it times out by itself
 		})
-		err := db.Exec(ctx, lockers[i], "LOCK TABLES "+table+" READ")
+		err := db.Exec(ctx, lockers[i], script(beforeLock, "LOCK TABLES "+table+" READ"))
 		unwatch()
-		if stop(); err != nil {
+		if stop(); errorNumber(err) == errLockTimeout || errorNumber(err) == errInterrupted {
+			return i, fmt.Errorf("a transaction that writes to %s is still open", table)
+		} else if err != nil {
 			return i, err
 		}
 	}
 	return len(tables), nil
 }
 
-// execEach stops at the first session that fails.
-func execEach(ctx context.Context, sessions []db.Session, statements ...string) error {
-	for _, session := range sessions {
-		if err := db.Exec(ctx, session, statements...); err != nil {
-			return err
-		}
-	}
-	return nil
+// execEach runs sql on all sessions at once, and returns the first failure.
+func execEach(ctx context.Context, sessions []db.Session, sql string) error {
+	return cmp.Or(db.AtOnce(len(sessions), func(i int) error { return db.Exec(ctx, sessions[i], sql) })...)
 }
 
 // startWhenQuiet reports whether it found a moment at which nothing committed.
@@ -123,12 +130,18 @@ func (s *session) startIfQuiet(ctx context.Context, readers []db.Session, idleTh
 func (s *session) commitsByOthers(ctx context.Context, readers []db.Session) (int64, error) {
 	const counters = "'Handler_commit', 'Com_xa_commit'"
 	total, err := status(ctx, s, "GLOBAL", counters)
-	for i := 0; i < len(readers) && err == nil; i++ {
-		var own int64
-		own, err = status(ctx, readers[i], "SESSION", counters)
-		total -= own
+	if err != nil {
+		return 0, err
 	}
-	return total, err
+	own := make([]int64, len(readers))
+	errs := db.AtOnce(len(readers), func(i int) (err error) {
+		own[i], err = status(ctx, readers[i], "SESSION", counters)
+		return err
+	})
+	for _, n := range own {
+		total -= n
+	}
+	return total, cmp.Or(errs...)
 }
 
 // status adds up some of the server's counters.

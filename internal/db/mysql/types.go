@@ -144,11 +144,9 @@ func (s *session) Columns(ctx context.Context, sql string) ([]db.Column, error) 
 	for i, f := range fields {
 		columns[i] = db.Column{Name: f.name, Type: f.sqlType(s.tinyIntIsBoolean)}
 		if f.kind == kindTimestamp && s.zoneMayShift() {
-			origin, err := s.findName(ctx, f.schema, f.table)
-			if err != nil {
+			if columns[i].ViaWallClock, err = s.isDerived(ctx, f.schema, f.table); err != nil {
 				return nil, err
 			}
-			columns[i].ViaWallClock = origin == nil || origin.View
 		}
 	}
 	return columns, nil

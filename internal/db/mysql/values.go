@@ -43,11 +43,18 @@ func (r *rows) appendOddInteger(v *batch.Vector, x int64, unsigned bool) {
 	}
 }
 
+// wordDigits is how many digits always fit an int64.
+const wordDigits = 18
+
 // appendDecimal is quick for a short number that has just the digits of v's scale, as a column's values do.
 func appendDecimal(v *batch.Vector, text []byte) {
 	digits, sign := text, int64(1)
 	if len(text) > 0 && text[0] == '-' {
 		digits, sign = text[1:], -1
+	}
+	if len(digits) > wordDigits {
+		db.AppendText(v, text)
+		return
 	}
 	var x int64
 	point := len(digits)
@@ -59,7 +66,7 @@ func appendDecimal(v *batch.Vector, text []byte) {
 		}
 	}
 	t := &v.Type
-	if point > 0 && len(digits) <= 18 && point <= t.Precision-t.Scale && max(len(digits)-1-point, 0) == t.Scale {
+	if point > 0 && point <= t.Precision-t.Scale && max(len(digits)-1-point, 0) == t.Scale {
 		v.Decimals = append(v.Decimals, batch.FromInt64(sign*x))
 	} else {
 		db.AppendText(v, text)

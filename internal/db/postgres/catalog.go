@@ -42,7 +42,8 @@ func (s *session) Tables(ctx context.Context, schema string, all bool) ([]string
 // tableQuery gives a table once for each column of its primary key, each column that
 // leads an ordered index, and each column with a comment.
 const tableQuery = `SELECT nspname, relname, relkind IN ('v', 'm'), relkind IN ('r', 'p', 'm') AND has_table_privilege(c.oid, 'SELECT'),
-	relkind = 'r' AND reltuples <= 0 AND NOT relhassubclass, obj_description(c.oid, 'pg_class'), attname, is_key, leads, remark
+	relkind = 'r' AND reltuples <= 0 AND NOT relhassubclass, obj_description(c.oid, 'pg_class'), attname, is_key, leads, remark,
+	CASE WHEN relkind = 'r' AND NOT relhassubclass THEN pg_table_size(c.oid) < %d END
 FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace LEFT JOIN LATERAL (
 	SELECT indkey[i] AS number, i, indisprimary AS is_key, i = 0 AS leads, NULL AS remark FROM pg_index, generate_subscripts(indkey, 1) AS i
 	WHERE indrelid = c.oid AND indkey[i] > 0 AND indisvalid AND indpred IS NULL AND pg_index_column_has_property(indexrelid, i + 1, 'orderable')
@@ -55,14 +56,14 @@ func (s *session) FindTable(ctx context.Context, schema, name string) (*db.Table
 	if schema != "" {
 		where = "nspname = " + syntax.Text(schema)
 	}
-	rows, err := db.Query(ctx, s, fmt.Sprintf(tableQuery, syntax.Text(name), where))
+	rows, err := db.Query(ctx, s, fmt.Sprintf(tableQuery, db.SmallTableBytes, syntax.Text(name), where))
 	if err != nil || len(rows) == 0 {
 		return nil, err
 	}
 	row := rows[0]
 	table := &db.Table{
 		Schema: row[0], Name: row[1], View: row[2] == "t", Paged: row[3] == "t", Unmeasured: row[4] == "t",
-		Comment: row[5], ColumnComments: map[string]string{},
+		Small: row[10] == "t", Comment: row[5], ColumnComments: map[string]string{},
 	}
 	for _, row := range rows {
 		if row[7] == "t" {
@@ -76,19 +77,22 @@ func (s *session) FindTable(ctx context.Context, schema, name string) (*db.Table
 	return table, nil
 }
 
-func (s *session) explain(ctx context.Context, sql string) (string, error) {
-	lines, err := db.List(ctx, s, "EXPLAIN "+sql)
-	return strings.Join(lines, "\n"), err
-}
-
 var rowsPattern = regexp.MustCompile(` rows=(\d{1,15}) `)
 
 func (s *session) Estimate(ctx context.Context, sql string) (int64, error) {
-	plan, err := s.explain(ctx, sql)
-	if m := rowsPattern.FindStringSubmatch(plan); m != nil {
-		return number(m[1]), err
+	estimates, err := s.Estimates(ctx, sql)
+	return estimates[0], err
+}
+
+func (s *session) Estimates(ctx context.Context, queries ...string) ([]int64, error) {
+	plans, err := db.Explain(ctx, s, "EXPLAIN ", queries)
+	estimates := make([]int64, len(queries))
+	for i, plan := range plans {
+		if m := rowsPattern.FindStringSubmatch(fmt.Sprint(plan.Rows)); m != nil {
+			estimates[i] = number(m[1])
+		}
 	}
-	return 0, err
+	return estimates, err
 }
 
 func (*session) Zone(context.Context) (db.Zone, error) {

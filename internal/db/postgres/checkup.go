@@ -1,12 +1,36 @@
 package postgres
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 
 	"ladle/internal/db"
 )
 
 func (s *session) Login() (user, password string) { return s.user, s.password }
+
+const activityQuery = `SELECT state LIKE 'idle%%' OR wait_event = 'ClientWrite',
+	(SELECT string_agg(format('process %%s (%%s)', pid, concat_ws(', ', usename, nullif(application_name, ''))), ' and ')
+	FROM pg_stat_activity WHERE pid = ANY (pg_blocking_pids(a.pid)))
+FROM pg_stat_activity a WHERE pid = %s`
+
+// activity answers a wire.Watchdog.
+func (s *session) activity(ctx context.Context) (idle bool, lock string, err error) {
+	other, err := s.origin.login(ctx, s.route, s.origin.Database, "any")
+	if err != nil {
+		return false, "", err
+	}
+	defer other.Close()
+	rows, err := db.Query(ctx, other, fmt.Sprintf(activityQuery, cmp.Or(s.pid, "0")))
+	if len(rows) == 0 {
+		return s.pid != "", "", err
+	}
+	if holders := rows[0][1]; holders != "" {
+		lock = "a lock held by " + holders
+	}
+	return rows[0][0] == "t", lock, nil
+}
 
 func (s *session) Check(ctx context.Context) (db.Checkup, error) {
 	rows, err := db.Query(ctx, s, "SELECT split_part(current_setting('server_version'), ' ', 1), pg_is_in_recovery()")

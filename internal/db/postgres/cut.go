@@ -66,13 +66,14 @@ func (s *session) CutPages(ctx context.Context, r *db.Relation, all db.Chunk, re
 		return nil, nil
 	}
 	filtered := r.Selection.Where != "" || all.Where != ""
-	plan, err := s.explain(ctx, syntax.Select(r, all))
-	if err != nil || unpagedPlan.MatchString(plan) || filtered && indexedPlan.MatchString(plan) {
+	results, err := db.QueryEach(ctx, s, "EXPLAIN "+syntax.Select(r, all), fmt.Sprintf(leavesQuery, syntax.Text(syntax.Table(r.Table))))
+	if err != nil {
 		return nil, err
 	}
-	rows, err := db.Query(ctx, s, fmt.Sprintf(leavesQuery, syntax.Text(syntax.Table(r.Table))))
-	if err != nil || slices.ContainsFunc(rows, func(row []string) bool { return row[4] != "t" }) {
-		return nil, err
+	plan, rows := fmt.Sprint(results[0].Rows), results[1].Rows
+	if unpagedPlan.MatchString(plan) || filtered && indexedPlan.MatchString(plan) ||
+		slices.ContainsFunc(rows, func(row []string) bool { return row[4] != "t" }) {
+		return nil, nil
 	}
 	var leaves []leaf
 	var pages int64

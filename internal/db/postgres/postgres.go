@@ -21,6 +21,7 @@ import (
 	"ladle/internal/db"
 	"ladle/internal/db/wire"
 	"ladle/internal/suggest"
+	"ladle/typemap"
 )
 
 // A server is how to reach a database, and how to set up each session on it.
@@ -28,6 +29,7 @@ type server struct {
 	*db.URL
 	routes                      []wire.Route
 	connectTimeout, readTimeout time.Duration
+	lockTimeout                 time.Duration
 	libpq                       map[string]string // settings in the spelling that pgconn takes
 	searchPath                  string
 }
@@ -54,6 +56,7 @@ func parse(c db.Config) (*server, error) {
 		URL:            u,
 		connectTimeout: max(u.Duration("connectTimeout", time.Second, wire.DefaultTimeout), u.Duration("loginTimeout", time.Second, 0)),
 		readTimeout:    u.Duration("socketTimeout", time.Second, 0),
+		lockTimeout:    u.Duration("lockTimeout", time.Second, wire.DefaultLockTimeout),
 		searchPath:     u.Get("currentSchema", "searchpath"),
 	}
 	s.libpq = map[string]string{
@@ -172,11 +175,16 @@ func (s *server) login(ctx context.Context, route wire.Route, database, kind str
 		return nil, cmp.Or(errors.Unwrap(err), err)
 	}
 	session := &session{Conn: wire.New(conn.Conn(), s.readTimeout, conn.CancelRequest), origin: s, route: route, cancel: conn.CancelRequest}
-	session.user, session.password = config.User, config.Password
+	session.user, session.password, session.types = config.User, config.Password, map[typeKey]typemap.SQLType{}
 	_, _ = fmt.Sscanf(conn.ParameterStatus("server_version"), "%d", &session.version) // if unknown, it counts as old
-	if err := db.Exec(ctx, session, s.settings(conn.ParameterStatus("server_encoding"))); err != nil {
+	answers, err := db.List(ctx, session, s.settings(conn.ParameterStatus("server_encoding"))+"; SELECT pg_backend_pid()")
+	if err != nil {
 		return nil, errors.Join(err, session.Close())
 	}
+	if pid := fmt.Sprint(conn.PID()); slices.Contains(answers, pid) { // or else a pooler stands between
+		session.pid = pid
+	}
+	session.Guard(wire.Watchdog{Patience: s.connectTimeout, LockTimeout: s.lockTimeout, Ask: session.activity})
 	return session, nil
 }
 

@@ -11,6 +11,7 @@ import (
 
 	"ladle/internal/db"
 	"ladle/internal/db/wire"
+	"ladle/typemap"
 )
 
 var syntax = db.Syntax{NameQuote: `"`, PostgreSQL: true}
@@ -21,6 +22,8 @@ type session struct {
 	user, password string
 	origin         *server
 	route          wire.Route // the one that was taken
+	types          map[typeKey]typemap.SQLType
+	pid            string // of its process on the server, if known
 	cancel         func(context.Context) error
 	aborted        bool        // by closing a chunk early, so that the transaction must go back to its savepoint
 	anchor         *db.Token   // for the snapshot that it exported

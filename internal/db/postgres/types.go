@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -68,7 +69,7 @@ func (s *session) Columns(ctx context.Context, sql string) ([]db.Column, error) 
 		return nil, err
 	}
 	var columns []db.Column
-	var types []string
+	var keys []typeKey
 	var parameters pgproto3.ParameterDescription
 	err := s.receive(func(kind byte, body []byte) (err error) {
 		var d pgproto3.RowDescription
@@ -78,9 +79,9 @@ func (s *session) Columns(ctx context.Context, sql string) ([]db.Column, error) 
 		case rowDescription:
 			err = d.Decode(body)
 		}
-		for i, f := range d.Fields {
+		for _, f := range d.Fields {
 			columns = append(columns, db.Column{Name: string(f.Name)})
-			types = append(types, fmt.Sprintf("(%d, %d::oid, %d, false, 0)", i, f.DataTypeOID, f.TypeModifier))
+			keys = append(keys, typeKey{f.DataTypeOID, f.TypeModifier})
 		}
 		return err
 	})
@@ -89,7 +90,18 @@ func (s *session) Columns(ctx context.Context, sql string) ([]db.Column, error) 
 	} else if err != nil || len(columns) == 0 {
 		return nil, err
 	}
-	return columns, s.resolveTypes(ctx, columns, types)
+	if err := s.learnTypes(ctx, keys); err != nil {
+		return nil, err
+	}
+	for i, key := range keys {
+		columns[i].Type = s.types[key]
+	}
+	return columns, nil
+}
+
+type typeKey struct {
+	oid      uint32
+	modifier int32
 }
 
 // typesQuery follows each column's type through domains, and into an array's element.
@@ -100,14 +112,25 @@ const typesQuery = `WITH RECURSIVE step(n, type, modifier, element, depth) AS (V
 	WHERE typtype = 'd' OR NOT element AND typoutput = 'pg_catalog.array_out'::regproc)
 SELECT n, type, modifier, element, pg_catalog.format_type(type, modifier) FROM step ORDER BY depth`
 
-func (s *session) resolveTypes(ctx context.Context, columns []db.Column, types []string) error {
-	rows, err := db.Query(ctx, s, fmt.Sprintf(typesQuery, strings.Join(types, ", ")))
+// learnTypes looks up those that the session has not met yet.
+func (s *session) learnTypes(ctx context.Context, keys []typeKey) error {
+	var values []string
+	for i, key := range keys {
+		if _, known := s.types[key]; !known && slices.Index(keys, key) == i {
+			values = append(values, fmt.Sprintf("(%d, %d::oid, %d, false, 0)", i, key.oid, key.modifier))
+		}
+	}
+	if values == nil {
+		return nil
+	}
+	rows, err := db.Query(ctx, s, fmt.Sprintf(typesQuery, strings.Join(values, ", ")))
 	for _, row := range rows {
-		column, t := &columns[number(row[0])], sqlType(row[4], uint32(number(row[1])), int32(number(row[2])))
-		if row[3] == "t" {
-			column.Type.Class, column.Type.Element = typemap.Array, &t
+		key, t := keys[number(row[0])], sqlType(row[4], uint32(number(row[1])), int32(number(row[2])))
+		if array := s.types[key]; row[3] == "t" {
+			array.Class, array.Element = typemap.Array, &t
+			s.types[key] = array
 		} else {
-			column.Type = t
+			s.types[key] = t
 		}
 	}
 	return err

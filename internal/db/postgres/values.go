@@ -105,9 +105,40 @@ func (r *rows) appendNumeric(v *batch.Vector, cell []byte) bool {
 			return true
 		}
 	}
+	if x, ok := wideNumeric(digits, weight, sign, v.Type); ok {
+		v.Decimals = append(v.Decimals, x)
+		return true
+	}
 	r.text = spellNumeric(r.text[:0], digits, weight, sign, int(uint16(header)))
 	db.AppendText(v, r.text)
 	return true
+}
+
+// wideNumeric reads a number that needs more than a machine word, if it plainly fits t.
+func wideNumeric(digits []byte, weight int, sign uint16, t batch.Type) (x batch.Int128, ok bool) {
+	places := 4*(weight+1-len(digits)/2) + t.Scale
+	for ok = sign&^negative == 0; ok && len(digits) > 0; {
+		var n uint64
+		step := min(len(digits), 8)
+		for i := 0; i < step; i += 2 {
+			n = n*10000 + uint64(digits[i])<<8 + uint64(digits[i+1])
+		}
+		width := 2 * step
+		if digits = digits[step:]; len(digits) == 0 && places < 0 { // the last digit is padded with zeros
+			if n, ok = shift(n, places); !ok {
+				return x, false
+			}
+			width, places = width+places, 0
+		}
+		x, ok = x.MulAdd(powersOfTen[width], n)
+	}
+	if ok && places != 0 {
+		x, ok = x.Shift(places)
+	}
+	if sign == negative {
+		x = x.Neg()
+	}
+	return x, ok && x.Fits(t.Precision)
 }
 
 // shift multiplies by a power of ten, and reports whether that is exact. Its divisors are constants, for speed.

@@ -24,6 +24,7 @@ type socket struct {
 	timeout   time.Duration // for a read; 0 for none
 	received  atomic.Int64  // since the last request
 	gathering bool
+	await     func(p []byte) (int, error) // reads when there is no timeout, if not nil
 }
 
 // Dial is how a driver must connect for New to take the connection over.
@@ -48,9 +49,12 @@ func (s *socket) Read(p []byte) (n int, err error) {
 		}
 	}
 	s.gather(false)
-	if s.timeout > 0 {
+	switch {
+	case s.timeout > 0:
 		n, err = s.readWithin(p, s.timeout)
-	} else {
+	case s.await != nil:
+		n, err = s.await(p)
+	default:
 		n, err = s.TCPConn.Read(p)
 	}
 	s.received.Add(int64(n))

@@ -30,6 +30,7 @@ type Conn struct {
 	Data []byte
 
 	conn    net.Conn
+	socket  *socket // beneath any TLS
 	buffer  []byte
 	abort   func()
 	ctx     context.Context // of the request under way
@@ -46,10 +47,10 @@ func New(conn net.Conn, readTimeout time.Duration, cancel func(context.Context) 
 	if secure, ok := conn.(*tls.Conn); ok {
 		plain = secure.NetConn()
 	}
-	if s, ok := plain.(*socket); ok {
-		s.timeout = readTimeout
-	}
 	c := &Conn{conn: conn}
+	if s, ok := plain.(*socket); ok {
+		c.socket, s.timeout = s, readTimeout
+	}
 	c.abort = sync.OnceFunc(func() {
 		c.aborted.Store(true)
 		if _ = plain.Close(); c.hungUp.Load() {
@@ -100,13 +101,16 @@ func (c *Conn) Abandon(cause error) error {
 
 // Fill reads until Data holds at least n bytes.
 func (c *Conn) Fill(n int) error {
+	if n > db.MaxRowBytes {
+		return c.Abandon(db.ErrRowTooLarge)
+	}
 	for len(c.Data) < n {
 		if c.broken != nil {
 			return c.broken
 		}
-		// The buffer grows with what arrives, not with what a header claims.
+		// A header's claim counts only once enough has arrived to fill the buffer.
 		if len(c.Data) == len(c.buffer) {
-			c.buffer = make([]byte, max(bufferBytes, min(2*len(c.buffer), n)))
+			c.buffer = make([]byte, grown(len(c.buffer), n))
 		}
 		if cap(c.Data) != len(c.buffer) {
 			c.Data = c.buffer[:copy(c.buffer, c.Data)]
@@ -119,10 +123,20 @@ func (c *Conn) Fill(n int) error {
 	return nil
 }
 
+// grown leaves room to spare, so that ever longer rows do not each need a new buffer.
+func grown(size, needed int) int {
+	if size == 0 {
+		return bufferBytes
+	}
+	return needed + needed/8
+}
+
 func (c *Conn) lost(err error) error {
-	switch {
+	switch v, judged := errors.AsType[verdict](err); {
 	case c.ctx.Err() != nil:
 		return c.Abandon(context.Cause(c.ctx))
+	case judged:
+		return c.Abandon(v.error)
 	case errors.Is(err, os.ErrDeadlineExceeded):
 		return c.Abandon(db.Lost{Err: fmt.Errorf("the database at %s sent nothing within the socketTimeout of the URL", c.conn.RemoteAddr())})
 	}
