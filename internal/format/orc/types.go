@@ -35,6 +35,15 @@ func countColumns(t batch.Type) int {
 	return n
 }
 
+// lowerNames is for a table's columns, since Hive matches its lower-case names exactly.
+func lowerNames(t batch.Type) batch.Type {
+	t.Fields = slices.Clone(t.Fields)
+	for i, f := range t.Fields {
+		t.Fields[i] = batch.Field{Name: strings.ToLower(f.Name), Type: lowerNames(f.Type)}
+	}
+	return t
+}
+
 // appendTypes adds t, which is column id, and the types within it to a footer.
 func appendTypes(footer message, t batch.Type, id int) message {
 	children := make([]uint64, len(t.Fields))
@@ -50,7 +59,7 @@ func appendTypes(footer message, t batch.Type, id int) message {
 		switch t.Kind {
 		case batch.Struct:
 			for _, f := range t.Fields {
-				m = m.bytes(typeNames, []byte(strings.ToLower(f.Name))) // Hive matches its lower-case names exactly
+				m = m.bytes(typeNames, []byte(f.Name))
 			}
 		case batch.Char, batch.Varchar:
 			m = m.count(typeLength, t.Length)

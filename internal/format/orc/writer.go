@@ -31,6 +31,8 @@ type writer struct {
 	out    *bufio.Writer // keeps the first error until Flush
 	offset int
 
+	envelope *Envelope // nil for a plain file
+
 	*workspace
 	root    *columnWriter
 	row     batch.Vector    // the batch as a struct
@@ -46,20 +48,23 @@ type writer struct {
 
 // NewWriter starts an ORC file. It writes nothing before the first stripe is full.
 func (Format) NewWriter(out io.Writer, schema batch.Schema, layout format.Layout) (format.Writer, error) {
+	return newWriter(out, schema, layout, nil)
+}
+
+func newWriter(out io.Writer, schema batch.Schema, layout format.Layout, envelope *Envelope) (format.Writer, error) {
 	o, err := parseOptions(layout)
 	if err != nil {
 		return nil, err
 	}
-	row := rowType(schema)
-	if err := checkType(row, 0); err != nil {
+	if err := checkType(rowType(schema), 0); err != nil {
 		return nil, err
 	}
-	columns := countColumns(row)
+	w := &writer{options: o, schema: schema, sink: out, envelope: envelope}
+	columns := countColumns(w.rootType())
 	if columns > maxColumns {
 		return nil, fmt.Errorf("the table has %d columns, nested ones included, and an ORC file takes at most %d", columns, maxColumns)
 	}
-	o.chunkSize = fitChunkSize(o.chunkSize, columns)
-	w := &writer{options: o, schema: schema, sink: out}
+	w.chunkSize = fitChunkSize(o.chunkSize, columns)
 	w.buildColumns()
 	for _, c := range w.columns {
 		w.fileStats = append(w.fileStats, &statistics{of: c.group.of})
@@ -81,7 +86,7 @@ func fitChunkSize(size, columns int) int {
 func (w *writer) buildColumns() {
 	w.workspace = &workspace{arena: chunk.Arena{Codec: w.codec, Thorough: w.thorough, Size: w.chunkSize}}
 	w.columns = nil
-	w.root = w.newColumn(rowType(w.schema), w.threshold)
+	w.root = w.newColumn(w.rootType(), w.threshold)
 }
 
 // thresholdFor gives the dictionary threshold of a top-level column.
@@ -110,7 +115,7 @@ func (w *writer) Write(b *batch.Batch) error {
 			}
 		}
 		if !w.root.write(&w.row, from, to) {
-			return w.findUnfit(b)
+			return w.findUnfit(w.opened(b))
 		}
 		w.rowsInStripe += to - from
 		if w.rowsInGroup += to - from; w.rowsInGroup == w.stride {
@@ -167,6 +172,9 @@ func (w *writer) flushStripe() error {
 		c.reset()
 	}
 	w.rows, w.rowsInStripe = w.rows+w.rowsInStripe, 0
+	if w.envelope != nil {
+		w.envelope.StripeEnded(int64(w.rows))
+	}
 	w.arena.Release()
 	if zone := w.zone; w.held() > w.stripeSize*3/4 { // the buffers kept for reuse would crowd out the rows
 		w.buildColumns()
@@ -239,11 +247,11 @@ func (w *writer) Close() error {
 	}
 	w.start()
 	footer := message{}.count(footerHeaderLength, len(magic)).count(footerContentLength, w.offset)
-	footer = appendTypes(append(footer, w.stripes...), rowType(w.schema), 0).count(footerRows, w.rows)
+	footer = appendTypes(append(footer, w.stripes...), w.rootType(), 0).count(footerRows, w.rows)
 	for _, s := range w.fileStats {
 		footer = footer.nest(footerStatistics, func(m message) message { return s.append(m, ofFile) })
 	}
-	footer = footer.count(footerStride, w.stride).count(footerWriter, writerID).
+	footer = w.envelope.appendMetadata(footer).count(footerStride, w.stride).count(footerWriter, writerID).
 		count(footerCalendar, prolepticCalendar).bytes(footerSoftware, []byte("Ladle"))
 	metadataLength := w.writeMessage(w.stripeStats)
 	postscript := message{}.count(postscriptFooterLength, w.writeMessage(footer)).
