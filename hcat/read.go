@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"ladle/internal/acid"
 	"ladle/internal/batch"
 	"ladle/internal/dataset"
 	"ladle/internal/suggest"
@@ -16,8 +17,17 @@ import (
 // A Filter keeps the partitions that have all of these values, by column name.
 type Filter map[string]string
 
-// Source lists the files of t, or of those of its partitions that pass the filter.
+// Source lists the files of t, or of those of its partitions that pass the filter. The caller closes it.
 func (w Warehouse) Source(ctx context.Context, t *metastore.Table, filter Filter) (*dataset.Source, error) {
+	if acid.KindOf(t.Parameters) != "" {
+		return w.snapshot(ctx, t, filter)
+	}
+	return w.source(ctx, t, filter, dataset.ListTable)
+}
+
+type lister func(context.Context, dataset.Stores, []dataset.Folder) ([]dataset.Folder, error)
+
+func (w Warehouse) source(ctx context.Context, t *metastore.Table, filter Filter, list lister) (*dataset.Source, error) {
 	d, err := w.Dataset(ctx, t)
 	if err != nil {
 		return nil, err
@@ -29,7 +39,7 @@ func (w Warehouse) Source(ctx context.Context, t *metastore.Table, filter Filter
 	}
 	s := &dataset.Source{Name: t.Name.String(), Schema: slices.Concat(d.Schema, keys), Zone: d.Zone}
 	if err == nil {
-		s.Folders, err = dataset.ListTable(ctx, w.Stores, roots)
+		s.Folders, err = list(ctx, w.Stores, roots)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("table %s: %w", t.Name, err)

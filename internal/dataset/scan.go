@@ -78,7 +78,7 @@ func (s *Source) Open(ctx context.Context, stores Stores, at Place, wanted batch
 	if s.Schema == nil && r.declared == nil && r.Positional() {
 		r.declared = wanted
 	}
-	if r.file, err = r.File.Open(); err == nil {
+	if r.file, err = folder.visibleRows(ctx, stores, at.File, r.File); err == nil {
 		err = r.bind(s.Schema, folder, wanted)
 	}
 	if err != nil {

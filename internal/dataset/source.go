@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"time"
 
+	"ladle/internal/acid"
 	"ladle/internal/batch"
 	"ladle/internal/store"
 )
@@ -35,6 +36,8 @@ type Folder struct {
 	// Partition has the values of the partition columns, with nil for NULL.
 	Partition []*string     `json:"partition,omitempty"`
 	Files     []store.Entry `json:"files"`
+	// Acid says which rows count, in a base or delta of a full ACID table.
+	Acid *acid.View `json:"acid,omitempty"`
 }
 
 // Size counts the data files and their bytes.
