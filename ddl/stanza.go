@@ -92,7 +92,7 @@ func (p *stanzaParser) clause() {
 	case "comment":
 		p.parameters[commentParameter] = p.text()
 	case "partitioned":
-		p.fail("PARTITIONED BY cannot be given here: name the partition columns with --hcatalog-partition-keys")
+		p.fail("PARTITIONED BY cannot be given here: name the partition columns with --partition-by or --hcatalog-partition-keys")
 	case "skewed":
 		p.fail("SKEWED BY is not supported: leave it out")
 	case "clustered":

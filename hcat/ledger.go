@@ -4,147 +4,227 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
+	"log/slog"
 	"maps"
 	"reflect"
-	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"ladle/internal/commit"
+	"ladle/internal/dataset"
 	"ladle/metastore"
 )
 
 // A ledger is the metastore's side of a commit. The point of no return is the one
-// write that sets commitKey: the table's creation, or the alter that brings its statistics.
+// write that sets the table's commitKey: its creation, or the alter that comes last.
 type ledger struct {
-	load    *Load
-	newRows int64
+	load   *Load
+	intake dataset.Intake
 
 	// Prepare sets these.
-	oldRows int64
 	before  *metastore.Table
 	dropped *metastore.Table
+	entries []entry
+
+	registered map[string]bool // the partitions that Record has added
 }
 
-// A memo is the ledger's part of a commit record.
-type memo struct {
-	Table  metastore.TableName `json:"table"`
-	Before *metastore.Table    `json:"before,omitempty"` // nil if the commit makes the table
-	Drops  bool                `json:"drops,omitempty"`
+// An entry is an unpartitioned table, or a partition, that the commit fills.
+type entry struct {
+	*dataset.Staged
+	before  *metastore.Partition // nil if the commit makes it
+	oldRows int64                // that it keeps, or unknownRows
+}
+
+// count sets the statistics that the entry has once it is published.
+func (en *entry) count(parameters map[string]string, published commit.Survey) {
+	rows := int64(unknownRows)
+	if en.oldRows != unknownRows {
+		rows = en.oldRows + en.Rows
+	}
+	setStatistics(parameters, published[en.Location.Path], rows)
+	touch(parameters)
+}
+
+func touch(parameters map[string]string) {
+	parameters["transient_lastDdlTime"] = strconv.FormatInt(time.Now().Unix(), 10)
 }
 
 var errChanged = errors.New("the table was dropped or altered while the rows were being read; run again")
 
-func (e *ledger) Prepare(ctx context.Context, present commit.Totals) (_ json.RawMessage, err error) {
+func (e *ledger) Prepare(ctx context.Context, present commit.Survey) (_ json.RawMessage, err error) {
 	l := e.load
-	if e.before, err = l.warehouse.lookUp(ctx, l.options.Table); err != nil {
+	if err := e.findTable(ctx); err != nil {
 		return nil, err
 	}
-	if err := l.checkCreation(ctx, e.before); err != nil {
+	if zone := l.table().Parameters[zoneKey]; !l.replacesAll() && zone != "" && l.planned.Zone != "" && zone != l.planned.Zone {
+		return nil, errChanged
+	}
+	if e.registered = map[string]bool{}; len(l.planned.Keys) > 0 {
+		err = e.findEntries(ctx)
+	} else if e.entries = []entry{{Staged: e.intake[""]}}; l.created == nil {
+		e.entries[0].before = &metastore.Partition{Storage: l.found.Storage, Parameters: l.found.Parameters}
+	}
+	if err != nil {
 		return nil, err
+	}
+	for i := range e.entries {
+		en := &e.entries[i]
+		files := present[en.Location.Path]
+		if err := l.checkPresent(en.Location, files, en.before != nil); err != nil {
+			return nil, err
+		}
+		if l.planned.Mode != commit.Overwrite && en.before != nil {
+			en.oldRows = rowsIn(en.before.Parameters, files)
+		} else if l.planned.Mode != commit.Overwrite {
+			en.oldRows = rowsIn(nil, files)
+		}
+	}
+	return e.memo(ctx)
+}
+
+// findTable checks the table as it is now against the one that the files were written for.
+func (e *ledger) findTable(ctx context.Context) (err error) {
+	l := e.load
+	if e.before, err = l.warehouse.lookUp(ctx, l.options.Table); err != nil {
+		return err
+	}
+	if err := l.checkCreation(ctx, e.before); err != nil {
+		return err
 	}
 	switch {
 	case l.options.Creation == Recreate:
 		if e.dropped = e.before; e.before != nil && (l.found == nil || !e.sameTable(l.found)) {
-			return nil, errChanged
+			return errChanged
 		}
 	case e.before == nil && l.created == nil, e.before != nil && !e.sameTable(l.table()):
-		return nil, errChanged
+		return errChanged
 	case e.before != nil:
 		l.found, l.created = e.before, nil // another load may have made it meanwhile
 	}
-	if l.planned.Mode != commit.Overwrite {
-		if zone := l.table().Parameters[zoneKey]; zone != "" && l.planned.Zone != "" && zone != l.planned.Zone {
-			return nil, errChanged
-		}
-		e.oldRows = rowsIn(l.table().Parameters, present)
-	}
-	if err := l.checkPresent(present); err != nil {
-		return nil, err
-	}
-	return json.Marshal(memo{Table: l.options.Table, Before: e.before, Drops: e.dropped != nil})
+	return nil
 }
 
 // sameTable reports whether files written for planned suit the table as it is now.
 func (e *ledger) sameTable(planned *metastore.Table) bool {
-	shape := func(s metastore.Storage) metastore.Storage {
-		s.Location, s.Columns = "", slices.Clone(s.Columns)
-		for i := range s.Columns {
-			s.Columns[i].Comment = ""
+	bare := func(columns []metastore.Column) (names []string) {
+		for _, c := range columns {
+			names = append(names, c.Name, c.Type)
 		}
-		return s
+		return names
+	}
+	shape := func(t *metastore.Table) []any {
+		s := t.Storage
+		s.Location, s.Columns = "", nil
+		return []any{s, bare(t.Storage.Columns), bare(t.PartitionKeys), s.Buckets > 0 && t.Parameters[hashVersionKey] == "2"}
 	}
 	location, err := e.load.warehouse.Stores.Resolve(planned.Storage.Location)
-	return err == nil && e.load.liesAt(e.before, location) && checkPlain(e.before) == nil &&
-		reflect.DeepEqual(shape(e.before.Storage), shape(planned.Storage))
+	return err == nil && e.load.liesAt(e.before, location) && checkReadable(e.before) == nil && reflect.DeepEqual(shape(e.before), shape(planned))
 }
 
 // Withdraw drops a table that is being replaced before its files change, since
 // its readers would misread the new ones.
 func (e *ledger) Withdraw(ctx context.Context) error {
 	catalog, name := e.load.warehouse.Catalog, e.load.options.Table
-	switch {
-	case e.dropped != nil:
+	if e.dropped != nil {
 		return catalog.DropTable(ctx, name)
-	case e.before != nil:
-		return catalog.AlterParameters(ctx, name, clearStatistics)
-	}
-	return nil
-}
-
-func (e *ledger) Record(ctx context.Context, run string, published commit.Totals) error {
-	l := e.load
-	stamp := func(parameters map[string]string) {
-		rows := int64(unknownRows)
-		if e.oldRows != unknownRows {
-			rows = e.oldRows + e.newRows
-		}
-		setStatistics(parameters, published, rows)
-		parameters[versionKey], parameters[commitKey] = propertiesVersion, run
-		parameters["transient_lastDdlTime"] = strconv.FormatInt(time.Now().Unix(), 10)
-		if l.planned.Zone != "" {
-			parameters[zoneKey] = l.planned.Zone
-		} else if l.planned.Mode == commit.Overwrite {
-			delete(parameters, zoneKey)
-		}
-	}
-	if l.created == nil {
-		return l.warehouse.Catalog.AlterParameters(ctx, l.options.Table, stamp)
-	}
-	stamp(l.created.Parameters)
-	return l.warehouse.Catalog.CreateTable(ctx, l.created)
-}
-
-func (e *ledger) Recorded(ctx context.Context, run string, text json.RawMessage) (bool, error) {
-	var m memo
-	if err := json.Unmarshal(text, &m); err != nil {
-		return false, err
-	}
-	// The two names differ if the table has been renamed since.
-	for _, name := range slices.Compact([]metastore.TableName{m.Table, e.load.options.Table}) {
-		if t, err := e.load.warehouse.lookUp(ctx, name); err != nil || t != nil && t.Parameters[commitKey] == run {
-			return err == nil, err
-		}
-	}
-	return false, nil
-}
-
-func (e *ledger) Restore(ctx context.Context, text json.RawMessage, present commit.Totals) error {
-	var m memo
-	if err := json.Unmarshal(text, &m); err != nil || m.Before == nil {
-		return err
-	}
-	w := e.load.warehouse
-	switch now, err := w.lookUp(ctx, m.Table); {
-	case err != nil:
-		return err
-	case now == nil && m.Drops:
-		return w.Catalog.CreateTable(ctx, m.Before)
-	case now == nil || m.Drops || !describesFiles(m.Before.Parameters, present):
+	} else if e.before == nil {
 		return nil
 	}
-	maps.DeleteFunc(m.Before.Parameters, func(key, _ string) bool { return !isStatistic(key) })
-	return w.Catalog.AlterParameters(ctx, m.Table, func(parameters map[string]string) {
-		maps.Copy(parameters, m.Before.Parameters)
-	})
+	if hasStatistics(e.before.Parameters) {
+		if err := catalog.AlterParameters(ctx, name, clearStatistics); err != nil {
+			return err
+		}
+	}
+	var counted []string
+	for _, en := range e.entries {
+		if en.Name != "" && en.before != nil && hasStatistics(en.before.Parameters) {
+			counted = append(counted, en.Name)
+		}
+	}
+	return catalog.AlterPartitions(ctx, e.before, counted, func(_ string, p *metastore.Partition) { clearStatistics(p.Parameters) })
+}
+
+func (e *ledger) Record(ctx context.Context, run string, published commit.Survey) error {
+	l := e.load
+	stamp := func(t *metastore.Table) {
+		l.addColumns(t)
+		if len(l.planned.Keys) == 0 {
+			e.entries[0].count(t.Parameters, published)
+		}
+		touch(t.Parameters)
+		t.Parameters[versionKey], t.Parameters[commitKey] = propertiesVersion, run
+		delete(t.Parameters, pendingKey)
+		if l.planned.Zone != "" {
+			t.Parameters[zoneKey] = l.planned.Zone
+		} else if l.replacesAll() {
+			delete(t.Parameters, zoneKey)
+		}
+	}
+	if l.created != nil && (len(l.planned.Keys) == 0 || len(e.entries) == 0) {
+		stamp(l.created)
+		return e.create(ctx)
+	}
+	if l.created != nil {
+		// Partitions need their table, so it comes before the point of no return, marked as unfinished.
+		l.created.Parameters[versionKey], l.created.Parameters[pendingKey] = propertiesVersion, run
+		if err := e.create(ctx); err != nil {
+			if t, _ := l.warehouse.lookUp(ctx, l.options.Table); t == nil || t.Parameters[pendingKey] != run {
+				return err
+			}
+		}
+	}
+	if len(l.planned.Keys) > 0 {
+		if err := e.recordPartitions(ctx, run, published); err != nil {
+			return err
+		}
+	}
+	return l.warehouse.Catalog.AlterTable(ctx, l.options.Table, stamp)
+}
+
+// create registers the new table, without its comments if it must: many a metastore's database holds only Latin-1.
+func (e *ledger) create(ctx context.Context) error {
+	catalog, t := e.load.warehouse.Catalog, e.load.created
+	err := catalog.CreateTable(ctx, t)
+	if err == nil || !strings.Contains(err.Error(), "Incorrect string value") {
+		return err
+	}
+	slog.Warn(fmt.Sprintf("Table %s has no comments, since the metastore's database cannot store their letters.", t.Name))
+	delete(t.Parameters, commentKey)
+	for _, columns := range [][]metastore.Column{t.Storage.Columns, t.PartitionKeys} {
+		for i := range columns {
+			columns[i].Comment = ""
+		}
+	}
+	return catalog.CreateTable(ctx, t)
+}
+
+func (e *ledger) Announce(ctx context.Context, published commit.Survey) {
+	l := e.load
+	t := *l.table()
+	t.Parameters = maps.Clone(t.Parameters)
+	l.addColumns(&t)
+	places := make([]filled, len(e.entries))
+	for i, en := range e.entries {
+		p := filled{storage: t.Storage, oldRows: en.oldRows, replaced: l.planned.Mode == commit.Overwrite, columns: en.Columns}
+		if en.Name != "" {
+			p.values = metastore.PartitionValues(en.Name)
+		}
+		if en.before != nil {
+			p.before, p.storage = en.before.Parameters, en.before.Storage
+			p.storage.Columns = t.Storage.Columns
+		}
+		if len(en.Superseded) > 0 || published[en.Location.Path].Directories > 0 {
+			p.oldRows = unknownRows
+		}
+		for _, name := range published[en.Location.Path].Added {
+			p.files = append(p.files, en.Location.Join(name).String())
+		}
+		places[i] = p
+	}
+	if err := afterCommit(ctx, l.warehouse.Catalog, &t, places); err != nil {
+		slog.Warn(fmt.Sprintf("The rows are in table %s, but it lacks some column statistics or insert events: %v", t.Name, err))
+	}
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log/slog"
 	"maps"
+	"slices"
 	"strings"
 
 	"ladle/ddl"
@@ -35,6 +36,10 @@ type LoadOptions struct {
 	External bool
 	Owner    string
 
+	// A new table is partitioned by the keys of Static, and then by PartitionBy. An existing one must have them all.
+	Static      []KeyValue
+	PartitionBy []string
+
 	// KeepFiles lets a new table take over the files at its location.
 	KeepFiles bool
 	Overwrite bool
@@ -44,7 +49,7 @@ type LoadOptions struct {
 	Shared []store.Location
 }
 
-// A Load puts one run's rows into a table. Call its methods in the order they are listed.
+// A Load puts one run's rows into a table. It is an ingest.Target.
 type Load struct {
 	warehouse Warehouse
 	options   LoadOptions
@@ -54,6 +59,9 @@ type Load struct {
 	created  *metastore.Table // nil if the rows go into found
 	files    commit.Target
 	planned  dataset.Destination
+	added    []metastore.Column  // to found
+	known    map[string][]string // found's partitions; see spellings
+	run      *commit.Run
 }
 
 // NewLoad starts a load, and touches nothing.
@@ -70,8 +78,11 @@ func (l *Load) Recover(ctx context.Context) error {
 	return l.files.Recover(ctx)
 }
 
+// Busy reports whether any run still has files staged for the table. Call it after Recover.
+func (l *Load) Busy(ctx context.Context) (bool, error) { return l.files.Busy(ctx) }
+
 // Inspect checks the table as it is now. It reports whether the columns of the
-// result are fixed by the table, and gives none for a table yet to be made.
+// result, which end with the partition columns, are fixed by the table.
 func (l *Load) Inspect(ctx context.Context) (d dataset.Dataset, fixed bool, err error) {
 	if err := l.locate(ctx); err != nil {
 		return d, false, err
@@ -96,54 +107,53 @@ func (l *Load) Inspect(ctx context.Context) (d dataset.Dataset, fixed bool, err 
 	if err != nil {
 		return d, false, err
 	}
-	return d, d.Schema != nil, l.checkPresent(commit.Sum(present))
-}
-
-// Define settles the columns and the zone.
-func (l *Load) Define(columns batch.Schema, zone string) (dataset.Destination, error) {
-	old := l.planned.Zone
-	if zone != "" && old != "" && zone != old && l.planned.Mode != commit.Overwrite {
-		return l.planned, fmt.Errorf("table %s shows its times in %s, and rows in %s would not match; use --time-zone %[2]s, or replace them all with --overwrite",
-			l.options.Table, old, zone)
+	keys, err := parseColumns(l.table().PartitionKeys)
+	if err != nil {
+		return d, false, err
 	}
-	if zone != "" || l.planned.Mode == commit.Overwrite {
-		l.planned.Zone = zone
+	for i := 0; l.created != nil && i < len(l.options.Static); i++ {
+		keys = append(keys, batch.Field{Name: l.options.Static[i].Key, Type: batch.Type{Kind: batch.String}}) // as in Sqoop
 	}
-	l.planned.Schema = columns
-	if l.created == nil {
-		return l.planned, nil
+	fixed, d.Schema = d.Schema != nil, slices.Concat(d.Schema, keys)
+	if l.created != nil || len(keys) == 0 {
+		err = l.checkPresent(d.Location, commit.Sum(present), l.created == nil)
 	}
-	l.planned.Schema = nil
-	for _, c := range columns {
-		c.Name = strings.ToLower(c.Name)
-		if strings.ContainsAny(c.Name, ".:,") {
-			return l.planned, fmt.Errorf("Hive cannot query a column named %q, with a dot, colon or comma; rename it with --query", c.Name) //nolint:staticcheck // a name
-		}
-		if l.planned.Schema.Index(c.Name) >= 0 {
-			return l.planned, fmt.Errorf("two columns would be named %q in Hive, which ignores letter case; rename one with --query", c.Name)
-		}
-		l.planned.Schema = append(l.planned.Schema, c)
-		l.created.Storage.Columns = append(l.created.Storage.Columns, metastore.Column{Name: c.Name, Type: c.Type.String()})
-	}
-	steerClearOfFastReader(&l.created.Storage, columns)
-	l.planned.DDL = ddl.CreateTable(l.created)
-	return l.planned, nil
+	return d, fixed, err
 }
 
 // Begin starts staging.
-func (l *Load) Begin(ctx context.Context) (*commit.Run, error) { return l.files.Begin(ctx) }
+func (l *Load) Begin(ctx context.Context, _ *dataset.Destination, _ context.CancelCauseFunc) (_ *commit.Run, err error) {
+	if l.run, err = l.files.Begin(ctx); err != nil {
+		return nil, err
+	}
+	l.run.Fresh = l.options.Creation == MustCreate && l.planned.Mode == commit.Create
+	return l.run, nil
+}
 
-// Commit publishes the staged files, which hold that many rows, and registers them.
-func (l *Load) Commit(ctx context.Context, run *commit.Run, rows int64) error {
-	entry := l.files.Ledger.(*ledger)
-	entry.newRows = rows
-	if err := run.Commit(ctx, l.planned.Mode); err != nil {
+// Commit makes the changes, which publish the intake, and registers that.
+func (l *Load) Commit(ctx context.Context, intake dataset.Intake, changes commit.Changes) error {
+	ledger := l.files.Ledger.(*ledger)
+	ledger.intake = intake
+	for _, staged := range intake {
+		changes.In(staged.Location.Path).Mode = l.planned.Mode
+	}
+	if l.created != nil && l.found != nil && l.liesAt(l.found, l.planned.Location) {
+		changes.In(l.files.Dir).Mode = commit.Overwrite // with all of the old table's partitions
+	}
+	if err := l.run.Commit(ctx, changes); err != nil {
 		return fmt.Errorf("committing to table %s: %w", l.options.Table, err)
 	}
-	if err := l.removeDropped(context.WithoutCancel(ctx), entry.dropped); err != nil {
+	if err := l.removeDropped(context.WithoutCancel(ctx), ledger.dropped); err != nil {
 		slog.Warn(fmt.Sprintf("The files of the dropped table %s remain: %v", l.options.Table, err))
 	}
 	return nil
+}
+
+// End removes what is left of the staging.
+func (l *Load) End(ctx context.Context) {
+	if l.run != nil {
+		l.run.Close(ctx)
+	}
 }
 
 // table is the one that the rows go into.
@@ -171,7 +181,7 @@ func (l *Load) locate(ctx context.Context) (err error) {
 		return err
 	}
 	if l.found != nil {
-		if err := checkPlain(l.found); err != nil {
+		if err := checkReadable(l.found); err != nil {
 			return fmt.Errorf("table %s: %w", name, err)
 		}
 	}
@@ -237,13 +247,16 @@ func (l *Load) liesAt(t *metastore.Table, location store.Location) bool {
 }
 
 // checkPresent refuses to add rows to files that are in the way.
-func (l *Load) checkPresent(present commit.Totals) error {
+func (l *Load) checkPresent(at store.Location, present commit.Totals, registered bool) error {
 	switch {
 	case present.Empty() || l.planned.Mode == commit.Overwrite || l.options.KeepFiles:
 		return nil
-	case l.created != nil:
+	case !registered && at != l.planned.Location:
+		return fmt.Errorf("%s is no partition of table %s yet, but holds files, which would show in it; add --overwrite to replace them, or register it with MSCK REPAIR TABLE",
+			at, l.options.Table)
+	case !registered:
 		return fmt.Errorf("%s already holds files, which would show in the new table %s; add --overwrite to replace them, or choose another location",
-			l.planned.Location, l.options.Table)
+			at, l.options.Table)
 	case isTrue(l.found, "immutable"):
 		return fmt.Errorf("table %s is immutable and has rows; add --overwrite to replace them", l.options.Table)
 	}

@@ -14,8 +14,11 @@ import (
 	"ladle/ddl"
 	"ladle/hcat"
 	"ladle/internal/batch/batchtest"
+	"ladle/internal/commit"
+	"ladle/internal/dataset"
 	"ladle/internal/format"
 	"ladle/internal/hadoopconf"
+	"ladle/internal/store/local"
 	"ladle/internal/store/stores"
 	"ladle/metastore"
 )
@@ -37,27 +40,30 @@ func newWarehouse(t *testing.T) (w hcat.Warehouse, tableDir string) {
 }
 
 // stage plans a load of one text row, and returns the step that commits it.
-func stage(t *testing.T, w hcat.Warehouse, creation hcat.Creation, columns, row string) (commit func() error) {
+func stage(t *testing.T, w hcat.Warehouse, creation hcat.Creation, columns, row string) func() error {
 	t.Helper()
 	ctx := t.Context()
 	load := w.NewLoad(hcat.LoadOptions{Table: name, Creation: creation, Stanza: ddl.Stanza{Storage: ddl.StoredAs(format.Text)}})
 	recoverErr := load.Recover(ctx)
 	_, _, inspectErr := load.Inspect(ctx)
-	_, defineErr := load.Define(batchtest.Schema(t, columns), "")
-	run, err := load.Begin(ctx)
+	d, defineErr := load.Define(ctx, dataset.Shape{Columns: batchtest.Schema(t, columns), Comments: []string{""}})
+	run, err := load.Begin(ctx, &d, nil)
 	if err := errors.Join(recoverErr, inspectErr, defineErr, err); err != nil {
 		t.Fatal(err)
 	}
-	file, err := run.CreatePart(ctx, "")
+	file, err := run.Create(ctx, local.New(), d.Location.Path, "part-m-00000")
 	if err != nil {
 		t.Fatal(err)
 	}
-	if _, err := io.WriteString(file, row+"\n"); errors.Join(err, file.Close()) != nil {
+	_, writeErr := io.WriteString(file, row+"\n")
+	part, err := file.Close()
+	if err := errors.Join(writeErr, err); err != nil {
 		t.Fatal(err)
 	}
 	return func() error {
-		defer run.Close(ctx)
-		return load.Commit(ctx, run, 1)
+		defer load.End(ctx)
+		intake := dataset.Intake{"": {Partition: d.NewPartition(""), Parts: []commit.Part{part}, Rows: 1}}
+		return load.Commit(ctx, intake, intake.Changes())
 	}
 }
 

@@ -14,10 +14,13 @@ import (
 const (
 	versionKey = "ladle.version"   // of these properties
 	commitKey  = "ladle.commit"    // the last run that passed its point of no return
+	pendingKey = "ladle.pending"   // the run that made the table, until it has passed that point
 	zoneKey    = "ladle.time.zone" // the zone in which moments became timestamps
 
 	propertiesVersion = "1"
 )
+
+const commentKey = "comment"
 
 // Hive's statistics. While accurateKey vouches for them, Hive answers count(*) without reading a file.
 const (
@@ -30,6 +33,20 @@ const (
 func isStatistic(key string) bool {
 	return slices.Contains([]string{rowsKey, filesKey, bytesKey, accurateKey, "rawDataSize", "numFilesErasureCoded"}, key) ||
 		strings.HasPrefix(key, "spark.sql.statistics.")
+}
+
+func hasStatistics(parameters map[string]string) bool {
+	return slices.ContainsFunc(slices.Collect(maps.Keys(parameters)), isStatistic)
+}
+
+// restoreStatistics brings back those of before, if the files are again the ones that they describe.
+func restoreStatistics(parameters, before map[string]string, files commit.Totals) {
+	clearStatistics(parameters)
+	for key, value := range before {
+		if isStatistic(key) && describesFiles(before, files) {
+			parameters[key] = value
+		}
+	}
 }
 
 func clearStatistics(parameters map[string]string) {

@@ -10,14 +10,6 @@ import (
 
 const sparkProviderKey = "spark.sql.sources.provider"
 
-// checkPlain refuses a table whose rows are not simply the files under its location.
-func checkPlain(t *metastore.Table) error {
-	if err := checkReadable(t); err != nil || len(t.PartitionKeys) == 0 {
-		return err
-	}
-	return errors.New("it is partitioned, which Ladle cannot write; import into a plain table, and copy the rows in Hive or Spark")
-}
-
 // checkReadable refuses a table whose rows are not simply the files of the table or its partitions.
 func checkReadable(t *metastore.Table) error {
 	if kind := specialKind(t); kind != "" {
@@ -55,8 +47,8 @@ func specialKind(t *metastore.Table) string {
 func checkWritable(t *metastore.Table) error {
 	switch {
 	case t == nil:
-	case t.Storage.Buckets > 0 || t.Parameters["spark.sql.sources.schema.numBuckets"] != "":
-		return errors.New("it is bucketed, which Ladle cannot write; use a table without CLUSTERED BY")
+	case t.Parameters["spark.sql.sources.schema.numBuckets"] != "":
+		return errors.New("it is bucketed by Spark's own scheme, which Ladle cannot write; use a table that is CLUSTERED BY in Hive")
 	case t.Storage.Skewed:
 		return errors.New("it is skewed, which Ladle cannot write; use a table without SKEWED BY")
 	}

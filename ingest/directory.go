@@ -28,6 +28,7 @@ type Directory struct {
 	// The columns of the files that are there, and the properties that make new files like them.
 	held     batch.Schema
 	followed map[string]string
+	run      *commit.Run
 }
 
 func (d *Directory) files(ctx context.Context) (commit.Target, error) {
@@ -42,6 +43,15 @@ func (d *Directory) Recover(ctx context.Context) error {
 		return err
 	}
 	return files.Recover(ctx)
+}
+
+// Busy reports whether any run still has files staged for the directory.
+func (d *Directory) Busy(ctx context.Context) (bool, error) {
+	files, err := d.files(ctx)
+	if err != nil {
+		return false, err
+	}
+	return files.Busy(ctx)
 }
 
 // Inspect implements Target. It gives the columns of the files that are there,
@@ -92,40 +102,54 @@ func (d *Directory) followFiles(ctx context.Context) error {
 }
 
 // Define implements Target.
-func (d *Directory) Define(columns batch.Schema, zone string) (dataset.Destination, error) {
+func (d *Directory) Define(_ context.Context, s dataset.Shape) (dataset.Destination, error) {
 	layout := d.Layout
 	sameType := func(a, b batch.Field) bool {
 		return a.Type.Equal(b.Type) && (strings.EqualFold(a.Name, b.Name) || strings.EqualFold(format.SqoopName(a.Name), b.Name))
 	}
 	// An Avro schema is followed whole or not at all.
-	if layout.Format != format.Avro || slices.EqualFunc(columns, d.held, sameType) {
+	if layout.Format != format.Avro || slices.EqualFunc(s.Columns, d.held, sameType) {
 		layout.Properties = map[string]string{}
 		maps.Copy(layout.Properties, d.followed)
 		maps.Copy(layout.Properties, d.Layout.Properties)
 	}
-	return dataset.Destination{Dataset: dataset.Dataset{Location: d.Location, Layout: layout, Schema: columns, Zone: zone}, Mode: d.Mode}, nil
+	return dataset.Destination{Dataset: dataset.Dataset{Location: d.Location, Layout: layout, Schema: s.Columns, Zone: s.Zone}, Mode: d.Mode}, nil
 }
 
 // Begin implements Target.
-func (d *Directory) Begin(ctx context.Context) (*commit.Run, error) {
+func (d *Directory) Begin(ctx context.Context, _ *dataset.Destination, _ context.CancelCauseFunc) (*commit.Run, error) {
 	files, err := d.files(ctx)
+	if err == nil {
+		d.run, err = files.Begin(ctx)
+	}
 	if err != nil {
 		return nil, err
 	}
-	return files.Begin(ctx)
+	d.run.Fresh = d.Mode == commit.Create
+	return d.run, nil
+}
+
+// Partitions implements Target. A directory has none.
+func (*Directory) Partitions(context.Context, []string) (map[string]dataset.Partition, error) {
+	return nil, nil
+}
+
+// End implements Target.
+func (d *Directory) End(ctx context.Context) {
+	if d.run != nil {
+		d.run.Close(ctx)
+	}
 }
 
 // Commit implements Target. Like Sqoop, it leaves _SUCCESS unless it appends.
-func (d *Directory) Commit(ctx context.Context, run *commit.Run, _ int64) error {
-	var err error
-	if d.Mode == commit.Append {
-		err = d.checkMarkers(ctx, run.Markers())
-	} else {
-		err = run.Mark(ctx, "_SUCCESS")
+func (d *Directory) Commit(ctx context.Context, _ dataset.Intake, changes commit.Changes) error {
+	change := changes.In(d.Location.Path)
+	if change.Mode = d.Mode; d.Mode != commit.Append {
+		change.Markers = append(change.Markers, "_SUCCESS")
+	} else if err := d.checkMarkers(ctx, change.Markers); err != nil {
+		return err
 	}
-	if err == nil {
-		err = run.Commit(ctx, d.Mode)
-	}
+	err := d.run.Commit(ctx, changes)
 	if errors.Is(err, commit.ErrOccupied) {
 		return d.occupied()
 	}

@@ -8,19 +8,21 @@ import (
 
 	"ladle/internal/batch"
 	"ladle/internal/commit"
+	"ladle/internal/dataset"
 	"ladle/typemap"
 )
 
 // leadingColumns is how many columns stand for the key of a row that has none.
 const leadingColumns = 3
 
-// explain adds the column, the row's key and the way out to an error about a value of b, the batch as read.
-func (p *Plan) explain(err error, b *batch.Batch) error {
+// explain adds the column, the row's key and the way out to an error about a value
+// that is on its way to the destination. The row is one of b, as read or as converted.
+func (p *Plan) explain(err error, schema batch.Schema, b *batch.Batch) error {
 	bad, ok := errors.AsType[*batch.ValueError](err)
-	if !ok {
+	if !ok || b == nil {
 		return fmt.Errorf("writing to %s: %w", p.Destination.Name(), err)
 	}
-	column := p.Destination.Schema[bad.Column].Name
+	column := p.Destination.Columns()[bad.Column].Name
 	if source := p.Sources[bad.Column]; source >= 0 {
 		column = p.Read[source].Name
 	}
@@ -28,7 +30,7 @@ func (p *Plan) explain(err error, b *batch.Batch) error {
 	if unfit, ok := errors.AsType[*typemap.UnfitError](err); ok {
 		wayOut = "; " + p.wayOut(column, unfit)
 	}
-	return fmt.Errorf("%s, column %q, row %s: %w%s", p.Source(), column, p.rowKey(b, bad.Row), bad, wayOut)
+	return fmt.Errorf("%s, column %q, row %s: %w%s", p.Source(), column, p.rowKey(schema, b, bad.Row), bad, wayOut)
 }
 
 func (p *Plan) wayOut(column string, unfit *typemap.UnfitError) string {
@@ -47,15 +49,14 @@ func (p *Plan) wayOut(column string, unfit *typemap.UnfitError) string {
 }
 
 // rowKey spells a row's key, or its first columns if the key was not read.
-func (p *Plan) rowKey(b *batch.Batch, row int) string {
-	names := p.Read.Names()
+func (p *Plan) rowKey(schema batch.Schema, b *batch.Batch, row int) string {
 	key := p.Relation.Key
-	if len(key) == 0 || slices.ContainsFunc(key, func(name string) bool { return !slices.Contains(names, name) }) {
-		key = names[:min(leadingColumns, len(names))]
+	if len(key) == 0 || slices.ContainsFunc(key, func(name string) bool { return dataset.Find(schema, name) < 0 }) {
+		key = schema.Names()[:min(leadingColumns, len(schema))]
 	}
 	parts := make([]string, len(key))
 	for i, name := range key {
-		v := b.Columns[slices.Index(names, name)]
+		v := b.Columns[dataset.Find(schema, name)]
 		value, misfit := typemap.MisfitAt(v, row)
 		if !misfit {
 			value = string(v.SpellJSON(nil, row))

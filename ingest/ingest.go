@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"time"
 
-	"ladle/internal/batch"
 	"ladle/internal/commit"
 	"ladle/internal/dataset"
 	"ladle/internal/db"
@@ -18,6 +17,10 @@ import (
 // DefaultWorkers is Sqoop's number of mappers.
 const DefaultWorkers = 4
 
+// DefaultTableFileSize bounds what a lost connection or a merge has to write again. A
+// directory's files have no such limit, since scripts count on one for each reader.
+const DefaultTableFileSize = 1 << 30
+
 // A Target is a Hive table or a directory. An import calls its methods in this
 // order, and a dry run calls only Inspect and Define, which change nothing.
 type Target interface {
@@ -27,9 +30,17 @@ type Target interface {
 	// that it already has. They are fixed if it can take no others.
 	Inspect(ctx context.Context) (d dataset.Dataset, fixed bool, err error)
 	// Define settles the columns of the new files, and the zone of their timestamps.
-	Define(columns batch.Schema, zone string) (dataset.Destination, error)
-	Begin(ctx context.Context) (*commit.Run, error)
-	Commit(ctx context.Context, run *commit.Run, rows int64) error
+	Define(ctx context.Context, s dataset.Shape) (dataset.Destination, error)
+	// Begin starts staging, and adds to d what only then is known. Until End, it
+	// calls fail if the run can no longer commit.
+	Begin(ctx context.Context, d *dataset.Destination, fail context.CancelCauseFunc) (*commit.Run, error)
+	// Partitions finds those of the names that exist, or all of them if names is nil.
+	// It is called only if there are partition columns, and by one goroutine at a time.
+	Partitions(ctx context.Context, names []string) (map[string]dataset.Partition, error)
+	// Commit makes the changes, which publish the intake, in the destination's mode.
+	Commit(ctx context.Context, intake dataset.Intake, changes commit.Changes) error
+	// End frees what Begin took, whether or not that or Commit succeeded.
+	End(ctx context.Context)
 }
 
 // A Transfer is one selection of rows and the place where they go.
@@ -40,11 +51,20 @@ type Transfer struct {
 
 // Options holds what all of a job's transfers share.
 type Options struct {
+	Stores  dataset.Stores
+	Engine  Engine // nil to move the rows in this process
 	Workers int
 	Relaxed bool // the readers need not share a snapshot
 	DryRun  bool
 	NoRows  bool // only the columns are wanted
 
+	// RowsPerSecond and MaxFileSize set no limit if they are 0.
+	RowsPerSecond int64
+	MaxFileSize   int64
+	MaxPartitions int
+
+	// Evolve adds the source's other columns to a table, instead of refusing them.
+	Evolve    bool
 	Overrides []typemap.Override
 	// Zone shows moments as timestamps. If nil, the URL, the table or the source decides.
 	Zone *time.Location
@@ -62,15 +82,17 @@ type Job struct {
 	Workers  int
 	WhyFewer string
 
+	options  Options
 	targets  []Target
 	snapshot db.Snapshot
 	meters   []meter
+	counts   []Counts
 }
 
 // Prepare plans the transfers, and refuses what cannot work before any row is
 // moved. The job holds the source's snapshot until it is closed.
 func Prepare(ctx context.Context, source db.Source, transfers []Transfer, o Options) (_ *Job, err error) {
-	job := &Job{meters: make([]meter, len(transfers))}
+	job := &Job{options: o, meters: make([]meter, len(transfers)), counts: make([]Counts, len(transfers))}
 	planners := make([]*planner, len(transfers))
 	relations := make([]*db.Relation, len(transfers))
 	for i, t := range transfers {
@@ -82,7 +104,7 @@ func Prepare(ctx context.Context, source db.Source, transfers []Transfer, o Opti
 	if err := checkOverrides(o.Overrides, relations); err != nil {
 		return nil, err
 	}
-	if job.snapshot, err = source.Snapshot(ctx, relations, db.SnapshotOptions{Readers: o.Workers, Relaxed: o.Relaxed}); err != nil {
+	if job.snapshot, err = source.Snapshot(ctx, relations, db.SnapshotOptions{Readers: o.Workers, Relaxed: o.Relaxed, Elsewhere: o.Engine != nil}); err != nil {
 		return nil, err
 	}
 	job.Workers, job.WhyFewer = job.snapshot.Readers()
@@ -96,6 +118,12 @@ func Prepare(ctx context.Context, source db.Source, transfers []Transfer, o Opti
 			return nil, err
 		}
 		job.Plans = append(job.Plans, plan)
+	}
+	if o.Engine != nil {
+		if err := o.Engine.Check(job.Plans); err != nil {
+			job.Close()
+			return nil, err
+		}
 	}
 	return job, nil
 }

@@ -6,157 +6,132 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"sync"
 	"sync/atomic"
 
 	"ladle/internal/batch"
-	"ladle/internal/commit"
 	"ladle/internal/db"
-	"ladle/internal/format"
-	"ladle/internal/format/formats"
-	"ladle/typemap"
+	"ladle/internal/spill"
+	"ladle/internal/store"
 )
 
-// A move carries one plan's rows into staged files. Any number of workers share it.
+// A move carries a task's share of one order into staged files. Its workers first
+// read the chunks, and then write out the rows that they had to set aside.
 type move struct {
-	plan     *Plan
-	snapshot db.Snapshot
-	run      *commit.Run
-	meter    *meter
+	*Order
+	task  *Task
+	fs    store.FS
+	meter *meter
 
-	taken atomic.Int64 // chunks
+	chunks []db.Chunk
+	taken  atomic.Int64
+
+	filled   filled
+	sorter   *spill.Sorter
+	spilled  func() []int // slots, once reading is over
+	drained  atomic.Int64
+	reportMu sync.Mutex
+	report   Report
 }
 
-func (m *move) nextChunk() (db.Chunk, bool) {
-	if i := m.taken.Add(1) - 1; i < int64(len(m.plan.Chunks)) {
-		return m.plan.Chunks[i], true
+func newMove(t *Task, o *Order, fs store.FS, meter *meter) *move {
+	m := &move{Order: o, task: t, fs: fs, meter: meter, report: newReport(), filled: filled{order: o}}
+	var order []spill.Order
+	if o.Destination.Buckets != nil {
+		order = o.Destination.Buckets.Order
 	}
-	return db.Chunk{}, false
+	m.sorter = spill.New(o.Destination.Schema, order)
+	m.spilled = sync.OnceValue(m.slotsToDrain)
+	return m
 }
 
-// work takes chunks until none is left, and writes them all into one file.
-func (m *move) work(ctx context.Context) error {
-	chunk, ok := m.nextChunk()
+func (m *move) nextChunk() (db.Chunk, bool) { return take(m.chunks, &m.taken) }
+
+func take[T any](items []T, taken *atomic.Int64) (item T, ok bool) {
+	if i := taken.Add(1) - 1; i < int64(len(items)) {
+		return items[i], true
+	}
+	return item, false
+}
+
+func (m *move) keep(r Report) {
+	m.reportMu.Lock()
+	defer m.reportMu.Unlock()
+	m.report.add(r)
+}
+
+// maxTries rides out the loss of a reader and of a DataNode or two, but not a fault that stays.
+const maxTries = 4
+
+// persist repeats an attempt that leaves nothing behind, if only its connection or its file was lost.
+func (m *move) persist(ctx context.Context, attempt func() error) error {
+	for tries := 1; ; tries++ {
+		err := attempt()
+		if tries == maxTries || ctx.Err() != nil || !errors.Is(err, db.ErrReaderLost) && !errors.Is(err, store.ErrWriteLost) {
+			return err
+		}
+		slog.Warn(fmt.Sprintf("Redoing an unfinished file: %v", err))
+	}
+}
+
+// read takes chunks until none is left.
+func (m *move) read(ctx context.Context) error {
+	first, ok := m.nextChunk()
 	if !ok {
 		return nil
 	}
-	projection, err := m.plan.projection()
+	w, err := newWorker(m, first)
 	if err != nil {
 		return err
 	}
-	w := worker{move: m, projection: projection, read: batch.New(m.plan.Read)}
-	defer w.abandon()
-	for ; ok; chunk, ok = m.nextChunk() {
-		if err := w.copyChunk(ctx, chunk); err != nil {
+	return m.persist(ctx, func() error { return w.run(ctx) })
+}
+
+// slotsToDrain includes empty buckets, since Hive finds a bucket by counting files.
+func (m *move) slotsToDrain() []int {
+	if !m.Destination.WantsEmptyBuckets() {
+		return m.sorter.Slots()
+	}
+	slots := make([]int, len(m.filled.all)*m.Destination.Buckets.Count)
+	for i := range slots {
+		slots[i] = i
+	}
+	return slots
+}
+
+// drain writes slots that were set aside until none is left.
+func (m *move) drain(ctx context.Context) error {
+	var b *batch.Batch
+	for slot, ok := take(m.spilled(), &m.drained); ok; slot, ok = take(m.spilled(), &m.drained) {
+		if b == nil {
+			b = batch.New(m.Destination.Schema)
+		}
+		if err := m.persist(ctx, func() error { return m.drainSlot(ctx, slot, b) }); err != nil {
 			return err
 		}
 	}
-	return w.closeFile(ctx)
-}
-
-// ensureFile gives a new directory with no rows one empty file, for the scripts that read part-m-00000.
-func (m *move) ensureFile(ctx context.Context) error {
-	if d := m.plan.Destination; m.meter.files.Load() > 0 || d.Table != "" || d.Mode == commit.Append {
-		return nil
-	}
-	w := worker{move: m}
-	defer w.abandon()
-	if err := w.openFile(ctx); err != nil {
-		return err
-	}
-	return w.closeFile(ctx)
-}
-
-// A worker is one goroutine's share of a move.
-type worker struct {
-	*move
-	projection *typemap.Projection
-	read       *batch.Batch
-
-	// The file is opened at the first row, so that none is empty.
-	file   io.WriteCloser
-	writer format.Writer
-}
-
-func (w *worker) copyChunk(ctx context.Context, chunk db.Chunk) error {
-	rows, err := w.snapshot.Read(ctx, w.plan.Relation, chunk, w.plan.Read)
-	if err != nil {
-		return fmt.Errorf("reading %s: %w", w.plan.Source(), err)
-	}
-	defer rows.Close()
-	for {
-		if err := rows.Read(w.read); errors.Is(err, io.EOF) {
-			break
-		} else if err != nil {
-			return fmt.Errorf("reading %s: %w", w.plan.Source(), err)
-		}
-		if err := w.write(ctx); err != nil {
-			return w.plan.explain(err, w.read)
-		}
-		w.meter.rows.Add(int64(w.read.Rows))
-	}
-	w.meter.zeroDates.Add(rows.ZeroDates())
-	w.meter.chunksDone.Add(1)
-	slog.Debug(fmt.Sprintf("Read %s %s.", w.plan.Source(), chunk))
 	return nil
 }
 
-func (w *worker) write(ctx context.Context) error {
-	converted, err := w.projection.Apply(w.read)
-	if err != nil {
+func (m *move) drainSlot(ctx context.Context, slot int, b *batch.Batch) error {
+	report, rows := newReport(), m.sorter.Read(slot)
+	file := m.newSeries(slot, report.Intake)
+	defer file.abandon()
+	if err := file.open(ctx); err != nil {
 		return err
 	}
-	if w.file == nil {
-		if err := w.openFile(ctx); err != nil {
+	for ctx.Err() == nil {
+		if err := rows.Read(b); errors.Is(err, io.EOF) {
+			if err = file.close(); err == nil {
+				m.keep(report)
+			}
+			return err
+		} else if err != nil {
+			return fmt.Errorf("reading rows back from local disk: %w", err)
+		}
+		if err := file.write(ctx, b); err != nil {
 			return err
 		}
 	}
-	return w.writer.Write(converted)
-}
-
-func (w *worker) openFile(ctx context.Context) error {
-	d := &w.plan.Destination
-	f := formats.Get(d.Layout.Format)
-	file, err := w.run.CreatePart(ctx, f.Extension(d.Layout))
-	if err != nil {
-		return err
-	}
-	w.file = file
-	w.meter.files.Add(1)
-	w.writer, err = f.NewWriter(meteredWriter{file, &w.meter.bytes}, d.Schema, d.Layout)
-	return err
-}
-
-func (w *worker) closeFile(ctx context.Context) error {
-	if w.file == nil {
-		return nil
-	}
-	if err := w.writer.Close(); err != nil {
-		return err
-	}
-	if marked, ok := w.writer.(format.Marked); ok && marked.Marker() != "" {
-		if err := w.run.Mark(ctx, marked.Marker()); err != nil {
-			return err
-		}
-	}
-	file := w.file
-	w.file = nil
-	return file.Close()
-}
-
-// abandon frees a file that a failure left open. It goes with the rest of the staging.
-func (w *worker) abandon() {
-	if w.file != nil {
-		_ = w.file.Close()
-	}
-}
-
-type meteredWriter struct {
-	io.Writer
-	bytes *atomic.Int64
-}
-
-func (w meteredWriter) Write(p []byte) (int, error) {
-	n, err := w.Writer.Write(p)
-	w.bytes.Add(int64(n))
-	return n, err
+	return context.Cause(ctx)
 }

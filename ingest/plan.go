@@ -15,11 +15,14 @@ type Plan struct {
 	Relation *db.Relation `json:"relation"`
 	// Read has the relation's columns, in the types that the database delivers.
 	Read batch.Schema `json:"read"`
-	// Sources gives, for each column of the destination, its column in Read, or -1 for NULLs.
+	// Sources gives, for each of the destination's Columns, its column in Read, or -1 for NULLs.
 	Sources     []int               `json:"sources"`
 	Conversion  Conversion          `json:"conversion"`
 	Chunks      []db.Chunk          `json:"chunks"`
 	Destination dataset.Destination `json:"destination"`
+	// MaxFileSize is where a file ends and the next begins, unless it is 0.
+	MaxFileSize   int64 `json:"max_file_size,omitempty"`
+	MaxPartitions int   `json:"max_partitions"`
 }
 
 // Conversion is typemap.Rules as plain data.
@@ -51,5 +54,5 @@ func (p *Plan) projection() (*typemap.Projection, error) {
 			rules.Clocks = append(rules.Clocks, i)
 		}
 	}
-	return typemap.NewProjection(p.Read, p.Destination.Schema, p.Sources, rules)
+	return typemap.NewProjection(p.Read, p.Destination.Columns(), p.Sources, rules)
 }

@@ -1,13 +1,16 @@
 package ingest
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
 	"slices"
+	"strconv"
 	"strings"
 
 	"ladle/internal/batch"
+	"ladle/internal/bucket"
 	"ladle/internal/dataset"
 	"ladle/internal/db"
 	"ladle/internal/format"
@@ -63,16 +66,26 @@ func (p *planner) matchColumns() error {
 			return fmt.Errorf("columns %q and %q both match the Hive column %q; leave one out with --columns",
 				p.relation.Columns[twin].Name, c.Name, p.held.Schema[place].Name)
 		}
-		if place < 0 && p.fixed {
+		if place < 0 && p.fixed && !p.options.Evolve {
 			missing = append(missing, fmt.Sprintf("%q%s", c.Name, suggest.Hint(c.Name, p.held.Schema.Names())))
 		}
 		p.places = append(p.places, place)
 	}
-	if missing != nil {
-		return fmt.Errorf("the Hive table has no column for %s of %s; add the column to the table, or leave it out with --columns",
-			strings.Join(missing, ", "), sourceName(p.relation))
+	if missing == nil {
+		return nil
 	}
-	return nil
+	var unfilled []string
+	for place, c := range p.held.Schema {
+		if !slices.Contains(p.places, place) {
+			unfilled = append(unfilled, strconv.Quote(c.Name))
+		}
+	}
+	var difference string
+	if unfilled != nil {
+		difference = ", and the source has none for its " + strings.Join(unfilled, ", ")
+	}
+	return fmt.Errorf("the Hive table has no column for %s of %s%s; add what it lacks with --evolve-schema, or leave that out with --columns",
+		strings.Join(missing, ", "), sourceName(p.relation), difference)
 }
 
 // chooseTypes prefers a table's own type, then the user's, then that of a directory's files.
@@ -118,8 +131,10 @@ func (p *planner) needsZone() bool {
 }
 
 func (p *planner) plan(ctx context.Context, snapshot db.Snapshot) (_ *Plan, err error) {
-	plan := &Plan{Relation: p.relation, Conversion: Conversion{ZoneNamed: p.zone.Named, DelimsReplacement: p.options.DelimsReplacement}}
-	var columns batch.Schema
+	plan := &Plan{
+		Relation: p.relation, MaxFileSize: p.options.MaxFileSize, MaxPartitions: cmp.Or(p.options.MaxPartitions, DefaultMaxPartitions),
+		Conversion: Conversion{ZoneNamed: p.zone.Named, DelimsReplacement: p.options.DelimsReplacement},
+	}
 	for i, c := range p.relation.Columns {
 		if p.types[i].Kind == 0 {
 			if p.types[i], err = p.typeByValues(ctx, snapshot, i); err != nil {
@@ -127,23 +142,19 @@ func (p *planner) plan(ctx context.Context, snapshot db.Snapshot) (_ *Plan, err 
 			}
 		}
 		plan.Read = append(plan.Read, batch.Field{Name: c.Name, Type: c.Type.ReadAs(p.types[i])})
-		columns, plan.Sources = append(columns, batch.Field{Name: c.Name, Type: p.types[i]}), append(plan.Sources, i)
 	}
-	if p.fixed {
-		columns, plan.Sources = p.held.Schema, nil
-		for place := range columns {
-			plan.Sources = append(plan.Sources, slices.Index(p.places, place))
-		}
-	}
-	var shownIn string
 	if p.zone.Location != nil {
 		plan.Conversion.Zone = p.zone.Location.String()
 	}
-	if p.needsZone() {
-		shownIn = plan.Conversion.Zone
-	}
-	if plan.Destination, err = p.target.Define(columns, shownIn); err != nil {
+	shape, sources := p.shape()
+	if plan.Destination, err = p.target.Define(ctx, shape); err != nil {
 		return nil, err
+	}
+	if plan.Sources, err = arrange(sources, shape.Columns, &plan.Destination); err != nil {
+		return nil, err
+	}
+	if plan.MaxFileSize == 0 && plan.Destination.Table != "" {
+		plan.MaxFileSize = DefaultTableFileSize
 	}
 	plan.Destination.Layout.Codec = p.codec()
 	plan.Destination.Layout.Delimiters.NonStrings = p.nonStrings()
@@ -154,6 +165,51 @@ func (p *planner) plan(ctx context.Context, snapshot db.Snapshot) (_ *Plan, err 
 		plan.Chunks, err = snapshot.Cut(ctx, p.relation)
 	}
 	return plan, err
+}
+
+// shape lists the columns for the target, and for each its place in the source or -1.
+func (p *planner) shape() (s dataset.Shape, sources []int) {
+	add := func(column batch.Field, source int) {
+		s.Columns, s.Comments, sources = append(s.Columns, column), append(s.Comments, ""), append(sources, source)
+		if source >= 0 {
+			s.Comments[len(s.Comments)-1] = p.relation.Columns[source].Comment
+		}
+	}
+	for place := 0; p.fixed && place < len(p.held.Schema); place++ {
+		add(p.held.Schema[place], slices.Index(p.places, place))
+	}
+	for i, c := range p.relation.Columns {
+		if !p.fixed || p.places[i] < 0 {
+			add(batch.Field{Name: c.Name, Type: p.types[i]}, i)
+		}
+	}
+	if p.relation.Table != nil {
+		s.Comment = p.relation.Table.Comment
+	}
+	if p.needsZone() {
+		s.Zone = p.zone.Location.String()
+	}
+	return s, sources
+}
+
+// arrange puts the sources of the offered columns in the order of d, which has its partition columns last.
+func arrange(sources []int, offered batch.Schema, d *dataset.Destination) ([]int, error) {
+	if d.Keys == nil {
+		return sources, nil
+	}
+	var arranged []int
+	for c, column := range d.Columns() {
+		source := -1
+		if i := offered.Index(column.Name); i >= 0 {
+			source = sources[i]
+		}
+		if key := c - len(d.Schema); key >= 0 && source < 0 && d.Keys[key].Static == "" {
+			return nil, fmt.Errorf("table %s is partitioned by %q, which the source has no column for; "+
+				"select one, or give its value with --hcatalog-partition-keys %[2]s --hcatalog-partition-values VALUE", d.Table, column.Name)
+		}
+		arranged = append(arranged, source)
+	}
+	return arranged, nil
 }
 
 // typeByValues types a decimal that declares no precision.
@@ -191,6 +247,11 @@ func (p *Plan) check() error {
 		return fmt.Errorf("%w; give the column another type, or cast it in a --query", err)
 	}
 	d := p.Destination
+	if b := d.Buckets; b != nil {
+		if _, err := bucket.New(d.Schema, b.Columns, b.Version, b.Count); err != nil {
+			return err
+		}
+	}
 	_, err := formats.Get(d.Layout.Format).NewWriter(io.Discard, d.Schema, d.Layout)
 	return err
 }

@@ -4,34 +4,45 @@ import "sync/atomic"
 
 // Counts is how far a transfer has come.
 type Counts struct {
-	Rows      int64 `json:"rows"`
-	Bytes     int64 `json:"bytes"` // written to files
-	Files     int64 `json:"files"`
-	ZeroDates int64 `json:"zero_dates"` // that became NULL
+	Rows       int64 `json:"rows"`
+	Bytes      int64 `json:"bytes"` // written to files
+	Chunks     int64 `json:"chunks,omitempty"`
+	Files      int64 `json:"files"`
+	Partitions int64 `json:"partitions,omitempty"`
+	ZeroDates  int64 `json:"zero_dates"` // that became NULL
 }
 
-// A meter is Counts while workers add to them.
-type meter struct{ rows, bytes, files, zeroDates, chunksDone atomic.Int64 }
-
-// Counts reports on plan i. It may be called while the job runs.
-func (j *Job) Counts(i int) Counts {
-	m := &j.meters[i]
-	return Counts{m.rows.Load(), m.bytes.Load(), m.files.Load(), m.zeroDates.Load()}
+// Add sums two counts.
+func (c *Counts) Add(d Counts) {
+	*c = Counts{c.Rows + d.Rows, c.Bytes + d.Bytes, c.Chunks + d.Chunks, c.Files + d.Files, c.Partitions + d.Partitions, c.ZeroDates + d.ZeroDates}
 }
 
-// Progress sums the counts of all plans, and estimates the share of the work that is done.
+// A meter has the counts that workers add to as they go.
+type meter struct{ rows, bytes, chunks atomic.Int64 }
+
+func (m *meter) counts() Counts {
+	return Counts{Rows: m.rows.Load(), Bytes: m.bytes.Load(), Chunks: m.chunks.Load()}
+}
+
+func (m *meter) set(c Counts) {
+	m.rows.Store(c.Rows)
+	m.bytes.Store(c.Bytes)
+	m.chunks.Store(c.Chunks)
+}
+
+// Counts reports on plan i, once it is committed.
+func (j *Job) Counts(i int) Counts { return j.counts[i] }
+
+// Progress sums the counts of all plans, and estimates the share of the work that is done. It may be called while the job runs.
 func (j *Job) Progress() (total Counts, fraction float64) {
-	var done, all float64
+	var chunks, rows float64
 	for i, plan := range j.Plans {
-		c := j.Counts(i)
-		total = Counts{total.Rows + c.Rows, total.Bytes + c.Bytes, total.Files + c.Files, total.ZeroDates + c.ZeroDates}
-		// The server's estimate may be far off, so it only fills in between finished chunks.
-		chunks, finished := float64(max(len(plan.Chunks), 1)), float64(j.meters[i].chunksDone.Load())
-		share, weight := finished/chunks, float64(max(plan.Relation.EstimatedRows, 1))
-		if plan.Relation.EstimatedRows > 0 {
-			share = max(share, min(float64(c.Rows)/weight, (finished+float64(j.Workers))/chunks, 0.99))
-		}
-		done, all = done+share*weight, all+weight
+		total.Add(j.meters[i].counts())
+		chunks, rows = chunks+float64(len(plan.Chunks)), rows+float64(plan.Relation.EstimatedRows)
 	}
-	return total, done / all
+	// The server's estimate may be far off, so it only fills in between finished chunks.
+	if fraction = float64(total.Chunks) / max(chunks, 1); rows > 0 {
+		fraction = max(fraction, min(float64(total.Rows)/rows, float64(total.Chunks+int64(j.Workers))/max(chunks, 1), 0.99))
+	}
+	return total, fraction
 }

@@ -3,59 +3,127 @@ package ingest
 import (
 	"context"
 	"fmt"
+	"maps"
+	"slices"
 
-	"golang.org/x/sync/errgroup"
+	"ladle/internal/commit"
+	"ladle/internal/dataset"
+	"ladle/internal/db"
 )
 
 // Run stages every plan's rows, and only then commits each in turn, so a failure
 // while reading changes no target. It returns how many plans were committed.
 func (j *Job) Run(ctx context.Context) (committed int, err error) {
-	moves := make([]*move, len(j.Plans))
+	ctx, fail := context.WithCancelCause(ctx)
+	defer fail(nil)
+	work, runs := &Work{RowsPerSecond: j.options.RowsPerSecond}, make([]*commit.Run, len(j.Plans))
 	for i, plan := range j.Plans {
-		run, err := j.targets[i].Begin(ctx)
-		if err != nil {
+		defer j.targets[i].End(context.WithoutCancel(ctx))
+		if runs[i], err = j.targets[i].Begin(ctx, &plan.Destination, fail); err != nil {
 			return 0, err
 		}
-		defer run.Close(ctx)
-		moves[i] = &move{plan: plan, snapshot: j.snapshot, run: run, meter: &j.meters[i]}
+		work.Orders = append(work.Orders, Order{Plan: plan, Stage: runs[i].Stage, target: j.targets[i]})
 	}
-	if err := j.stage(ctx, moves); err != nil {
+	reports, err := j.stage(ctx, work)
+	if err == nil {
+		err = j.snapshot.Confirm(ctx)
+	}
+	if err != nil {
 		return 0, err
 	}
 	j.Close() // the source need not wait for the commits
-	for i, m := range moves {
-		if err := j.targets[i].Commit(ctx, m.run, m.meter.rows.Load()); err != nil {
+	for i, report := range reports {
+		if err := j.commit(ctx, i, report); err != nil {
 			if i > 0 {
-				err = fmt.Errorf("%w (%d of %d tables were committed before that)", err, i, len(moves))
+				err = fmt.Errorf("%w (%d of %d tables were committed before that)", err, i, len(reports))
 			}
 			return i, err
 		}
 	}
-	return len(moves), nil
+	return len(reports), nil
 }
 
-// stage shares the readers among the moves: one that finds no chunk left in its table goes on to the next.
-func (j *Job) stage(ctx context.Context, moves []*move) error {
-	group, groupCtx := errgroup.WithContext(ctx)
-	for range j.Workers {
-		group.Go(func() error {
-			for _, m := range moves {
-				if err := m.work(groupCtx); err != nil {
-					return err
-				}
+func (j *Job) commit(ctx context.Context, i int, report Report) error {
+	j.counts[i] = report.counts()
+	return j.targets[i].Commit(ctx, report.Intake, report.Intake.Changes())
+}
+
+// stage moves the rows, here or through the engine, and sums up what the tasks report.
+func (j *Job) stage(ctx context.Context, work *Work) (_ Result, err error) {
+	results := make([]Result, 1)
+	if j.options.Engine == nil {
+		task := work.Task(0, 1)
+		task.meters = j.meters
+		results[0], err = task.Run(ctx, j.snapshot, j.options.Stores)
+	} else {
+		results, err = j.delegate(ctx, work)
+	}
+	if err != nil {
+		return nil, err
+	}
+	sums := make(Result, len(work.Orders))
+	for i := range sums {
+		sums[i] = newReport()
+		for _, result := range results {
+			sums[i].add(result[i])
+		}
+		if order := &work.Orders[i]; len(sums[i].Intake) > order.MaxPartitions {
+			return nil, order.tooManyPartitions(slices.Collect(maps.Keys(sums[i].Intake)))
+		} else if len(sums[i].Intake) == 0 && (!j.options.NoRows || order.Destination.Keys == nil) {
+			if err := j.stageNothing(ctx, order, sums[i].Intake); err != nil {
+				return nil, err
 			}
-			return nil
-		})
-	}
-	if err := group.Wait(); ctx.Err() != nil {
-		return context.Cause(ctx)
-	} else if err != nil {
-		return err
-	}
-	for _, m := range moves {
-		if err := m.ensureFile(ctx); err != nil {
-			return err
 		}
 	}
-	return nil
+	return sums, nil
+}
+
+func (j *Job) delegate(ctx context.Context, work *Work) (_ []Result, err error) {
+	var scans []db.Scan
+	chunks := 0
+	for i := range work.Orders {
+		order := &work.Orders[i]
+		scans, chunks = append(scans, db.Scan{Relation: order.Relation, Chunks: order.Chunks}), chunks+len(order.Chunks)
+		if len(order.Destination.Keys) == 0 {
+			continue
+		}
+		var names []string // all, unless the command line names the one
+		if name, known := order.Destination.OnlyPartition(); known {
+			names = []string{name}
+		}
+		if order.Existing, err = order.target.Partitions(ctx, names); err != nil {
+			return nil, err
+		}
+	}
+	if work.Snapshot, err = j.snapshot.Share(ctx, scans); err != nil {
+		return nil, err
+	}
+	return j.options.Engine.Move(ctx, work, min(j.Workers, chunks), j.meters[0].set)
+}
+
+// stageNothing stands in for an import of no rows. A partition that was named is
+// still made or emptied, and a new directory gets an empty file for the scripts that read part-m-00000.
+func (j *Job) stageNothing(ctx context.Context, o *Order, into dataset.Intake) error {
+	d := &o.Destination
+	name, known := d.OnlyPartition()
+	if !known {
+		return nil
+	}
+	fs, err := j.options.Stores.FS(ctx, d.Location)
+	if err != nil {
+		return err
+	}
+	m := newMove(&Task{count: 1}, o, fs, new(meter))
+	if _, err := m.filled.number(ctx, []string{name}); err != nil {
+		return err
+	}
+	into.Add(dataset.Staged{Partition: m.filled.at(0).Partition})
+	if d.Table != "" || d.Mode == commit.Append {
+		return nil
+	}
+	file := m.newSeries(0, into)
+	if err := file.open(ctx); err != nil {
+		return err
+	}
+	return file.close()
 }

@@ -118,6 +118,14 @@ func (c client) CreateTable(ctx context.Context, t *Table) error {
 }
 
 func (c client) AlterParameters(ctx context.Context, name TableName, change func(map[string]string)) error {
+	return c.AlterTable(ctx, name, func(t *Table) { change(t.Parameters) })
+}
+
+func keepingStatistics() *hms.EnvironmentContext {
+	return &hms.EnvironmentContext{Properties: map[string]string{keepStatistics: "true"}}
+}
+
+func (c client) AlterTable(ctx context.Context, name TableName, change func(*Table)) error {
 	t, err := c.storedTable(ctx, name)
 	if err != nil {
 		return err
@@ -126,11 +134,12 @@ func (c client) AlterParameters(ctx context.Context, name TableName, change func
 		// The generated bindings lack the field that maps its values to directories.
 		return fmt.Errorf("alter table %s: a table that is STORED AS DIRECTORIES is not supported", name)
 	}
-	t.Parameters = cloneParameters(t.Parameters)
-	change(t.Parameters)
+	changed := tableFromThrift(t)
+	change(changed)
+	t.Parameters = changed.Parameters
+	alterStorage(t.Sd, changed.Storage)
 	return explain(c.once(ctx, func(ctx context.Context, api *hms.ThriftHiveMetastoreClient) error {
-		environment := &hms.EnvironmentContext{Properties: map[string]string{keepStatistics: "true"}}
-		return api.AlterTableWithEnvironmentContext(ctx, t.DbName, t.TableName, t, environment)
+		return api.AlterTableWithEnvironmentContext(ctx, t.DbName, t.TableName, t, keepingStatistics())
 	}), "alter", "table "+name.String())
 }
 

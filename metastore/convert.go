@@ -76,6 +76,13 @@ func storageToThrift(s Storage) *hms.StorageDescriptor {
 	}
 }
 
+// alterStorage copies what an alter may change, and keeps the many fields that a Storage lacks.
+func alterStorage(sd *hms.StorageDescriptor, from Storage) {
+	if sd != nil && sd.SerdeInfo != nil {
+		sd.Cols, sd.SerdeInfo.Parameters = convertAll(from.Columns, columnToThrift), from.SerDeParameters
+	}
+}
+
 func columnFromThrift(f *hms.FieldSchema) Column {
 	return Column{Name: f.Name, Type: f.Type, Comment: f.Comment}
 }

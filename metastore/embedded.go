@@ -212,12 +212,16 @@ func (e *embedded) CreateTable(ctx context.Context, t *Table) error {
 }
 
 func (e *embedded) AlterParameters(ctx context.Context, name TableName, change func(map[string]string)) error {
+	return e.AlterTable(ctx, name, func(t *Table) { change(t.Parameters) })
+}
+
+func (e *embedded) AlterTable(ctx context.Context, name TableName, change func(*Table)) error {
 	return e.transact(ctx, func(tx *sql.Tx) error {
 		t, err := selectTable(ctx, tx.QueryRowContext, name)
 		if err != nil {
 			return err
 		}
-		change(t.Parameters)
+		change(t)
 		return storeTable(ctx, tx, t, ErrNotFound, "UPDATE tables SET definition = ?3 WHERE database = ?1 AND name = ?2")
 	})
 }
@@ -228,5 +232,7 @@ func (e *embedded) DropTable(ctx context.Context, name TableName) error {
 		return changeRow(ctx, tx, "table "+name.String(), ErrNotFound, "DELETE FROM tables WHERE database = ? AND name = ?", key.Database, key.Table)
 	})
 }
+
+func (*embedded) HiveVersion(context.Context) (int, error) { return 0, nil }
 
 func (e *embedded) Close() error { return e.db.Close() }

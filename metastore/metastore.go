@@ -30,6 +30,8 @@ type Catalog interface {
 	// AlterParameters lets change edit a table's parameters, and stores them as
 	// they are then, statistics too. Nothing else about the table changes.
 	AlterParameters(ctx context.Context, name TableName, change func(parameters map[string]string)) error
+	// AlterTable also stores what change does to the columns and the SerDe's parameters.
+	AlterTable(ctx context.Context, name TableName, change func(t *Table)) error
 	// DropTable forgets a table and leaves its files.
 	DropTable(ctx context.Context, name TableName) error
 
@@ -37,8 +39,16 @@ type Catalog interface {
 	PartitionNames(ctx context.Context, table TableName) ([]string, error)
 	// Partitions fetches any number of t's partitions, in the order of their names here.
 	Partitions(ctx context.Context, t *Table, names []string) ([]Partition, error)
-	// AddPartitions registers all of them or none. Their locations are set.
+	// AddPartitions registers partitions whose locations are set, and stores their
+	// statistics as they are. This and the next two work in batches, so a failure may leave some done.
 	AddPartitions(ctx context.Context, t *Table, partitions []Partition) error
+	// AlterPartitions is AlterTable for partitions.
+	AlterPartitions(ctx context.Context, t *Table, names []string, change func(name string, p *Partition)) error
+	// DropPartitions forgets partitions and leaves their files.
+	DropPartitions(ctx context.Context, t *Table, names []string) error
+
+	// HiveVersion is the server's major version, and 0 for the embedded catalog.
+	HiveVersion(ctx context.Context) (int, error)
 
 	Close() error
 }

@@ -2,6 +2,7 @@ package metastore
 
 import (
 	"fmt"
+	"maps"
 	"reflect"
 	"slices"
 )
@@ -35,12 +36,33 @@ func testPartitions(f fixture) {
 	got, err := f.catalog.Partitions(ctx, t, names)
 	f.must(err)
 	for i, name := range names {
-		if !reflect.DeepEqual(got[i], want[name]) || !slices.Equal(PartitionValues(name), got[i].Values) {
+		if got[i].Parameters = nil; !reflect.DeepEqual(got[i], want[name]) || !slices.Equal(PartitionValues(name), got[i].Values) {
 			f.Fatalf("partition %s is\n%+v\nwant\n%+v", name, got[i], want[name])
 		}
 	}
 	_, err = f.catalog.Partitions(ctx, t, []string{names[0], "n=7/s=x"})
 	wantError(f.T, err, ErrNotFound, "partition n=7/s=x")
+
+	counted := map[string]string{"numRows": "5", "numFiles": "1", "totalSize": "9", "COLUMN_STATS_ACCURATE": `{"BASIC_STATS":"true"}`}
+	add("n=7/s=x", "7", "x")
+	all[2].Parameters = counted
+	f.must(f.catalog.AddPartitions(ctx, t, all[2:]))
+	f.must(f.catalog.AlterPartitions(ctx, t, names[:1], func(_ string, p *Partition) {
+		p.Storage.Columns = t.Storage.Columns
+		maps.Copy(p.Parameters, counted)
+	}))
+	got, err = f.catalog.Partitions(ctx, t, []string{names[0], "n=7/s=x"})
+	f.must(err)
+	for _, p := range got {
+		maps.DeleteFunc(p.Parameters, func(key, _ string) bool { return counted[key] == "" })
+		if !maps.Equal(p.Parameters, counted) || !slices.Equal(got[0].Storage.Columns, t.Storage.Columns) {
+			f.Errorf("the partition is stored as %+v", p)
+		}
+	}
+	f.must(f.catalog.DropPartitions(ctx, t, []string{"n=7/s=x", "n=8/s=gone", names[0]}))
+	if left, err := f.catalog.PartitionNames(ctx, t.Name); err != nil || len(left) != 1 {
+		f.Errorf("after dropping two of three, there are %v, %v", left, err)
+	}
 
 	f.must(f.catalog.DropTable(ctx, t.Name))
 	_, err = f.catalog.PartitionNames(ctx, t.Name)

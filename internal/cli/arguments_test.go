@@ -44,7 +44,8 @@ func TestSpellings(t *testing.T) {
 
 // sqoopFlags lists the flags of Sqoop 1.4.7's import tools and of its later builds. A final = marks one that takes a value.
 var sqoopFlags = map[treatment]string{
-	honoured: `D= conf= fs= connect= username= password= P password-file= connection-param-file= relaxed-isolation verbose help
+	honoured: `hive-partition-key= hive-partition-value= hcatalog-partition-keys= hcatalog-partition-values=
+		D= conf= fs= connect= username= password= P password-file= connection-param-file= relaxed-isolation verbose help
 		warehouse-dir= as-textfile as-sequencefile as-avrodatafile as-parquetfile m= num-mappers= z compress compression-codec=
 		table= e= query= columns= where= target-dir= append delete-target-dir split-by= boundary-query= exclude-tables=
 		fields-terminated-by= lines-terminated-by= enclosed-by= optionally-enclosed-by= escaped-by= mysql-delimiters
@@ -59,8 +60,7 @@ var sqoopFlags = map[treatment]string{
 		input-null-non-string= escape-mapping-column-names= bindir= package-name= hive-home= hcatalog-home=
 		parquet-configurator-implementation= delete-compile-dir`,
 	refused: `password-alias= incremental= check-column= last-value= merge-key= validate validator= validation-threshold=
-		validation-failurehandler= jar-file= hive-partition-key= hive-partition-value= hcatalog-partition-keys=
-		hcatalog-partition-values= hbase-table= column-family= hbase-row-key= hbase-create-table hbase-bulkload
+		validation-failurehandler= jar-file= hbase-table= column-family= hbase-row-key= hbase-create-table hbase-bulkload
 		accumulo-table= accumulo-column-family= accumulo-row-key= accumulo-visibility= accumulo-create-table accumulo-instance=
 		accumulo-zookeepers= accumulo-user= accumulo-password= accumulo-batch-size= accumulo-max-latency= hs2-url= hs2-user=
 		hs2-password= hs2-keytab= hbase-null-incremental-mode= boolean-true-string= boolean-false-string=`,

@@ -2,6 +2,8 @@ package cli
 
 import (
 	"fmt"
+	"slices"
+	"strconv"
 	"strings"
 	"text/tabwriter"
 
@@ -35,13 +37,24 @@ func planText(plan *ingest.Plan, url string, workers int) string {
 	if d.Zone != "" {
 		fmt.Fprintf(w, "Time zone:\t%s\n", d.Zone)
 	}
+	if d.Buckets != nil {
+		fmt.Fprintf(w, "Buckets:\t%d\n", d.Buckets.Count)
+	}
 	fmt.Fprintln(w, "\nColumns:")
-	for i, column := range d.Schema {
+	for i, column := range d.Columns() {
 		from := "NULL\t"
 		if source := plan.Sources[i]; source >= 0 {
 			from = plan.Relation.Columns[source].Name + "\t" + plan.Relation.Columns[source].Type.Name
 		}
-		fmt.Fprintf(w, "  %s\t->\t%s\t%s\n", from, column.Name, column.Type)
+		var role string
+		if key := i - len(d.Schema); key >= 0 {
+			if role = "\tpartition"; d.Keys[key].Static != "" {
+				from = strconv.Quote(d.Keys[key].Static) + "\t"
+			}
+		} else if slices.Contains(d.Added, column.Name) {
+			role = "\tadded"
+		}
+		fmt.Fprintf(w, "  %s\t->\t%s\t%s%s\n", from, column.Name, column.Type, role)
 	}
 	_ = w.Flush() // into memory
 	if n := len(plan.Chunks); n > 0 {

@@ -38,9 +38,8 @@ var (
 		on("fs URI", "Default file system (default: from core-site.xml)"),
 		on("conf FILE", "Read one more Hadoop configuration file"),
 		on("D KEY=VALUE", "Set one Hadoop or Hive setting"),
-		declare(accepted, "Ladle runs no Java and no MapReduce job",
-			"jt ADDRESS", "files LIST", "libjars LIST", "archives LIST", "hadoop-mapred-home DIR", "hadoop-home DIR",
-			"hive-home DIR", "hcatalog-home DIR", "skip-dist-cache", "throw-on-error"),
+		declare(accepted, "Only --engine yarn uses it", "jt ADDRESS", "files LIST", "archives LIST", "hadoop-mapred-home DIR", "hadoop-home DIR"),
+		declare(accepted, "Ladle runs no Java", "libjars LIST", "hive-home DIR", "hcatalog-home DIR", "skip-dist-cache", "throw-on-error"),
 		identityFlags,
 	)}
 
@@ -75,6 +74,7 @@ var (
 
 	readingFlags = flagGroup{"Reading", slices.Concat(
 		on("num-mappers|m N", "Parallel readers (default 4)"),
+		on("max-rows-per-second N", "Read no faster than this, all readers together"),
 		on("dry-run", "Print the plan and change nothing"),
 		declare(accepted, "Ladle always streams the database's own protocol",
 			"direct", "direct-split-size BYTES", "fetch-size N", "inline-lob-limit BYTES",
@@ -100,12 +100,17 @@ var (
 		on("hcatalog-storage-stanza TEXT", `How a new table is stored (default "stored as orc")`),
 		on("hive-import", "Append to a table, creating it as text if it is missing"),
 		on("hive-table NAME", "That table, or DB.NAME (default: the source table's name)"),
-		on("overwrite", "Replace the table's rows"),
+		on("overwrite", "Replace the table's rows, or those of the partitions that the run fills"),
 		on("hive-overwrite", "The same, with --hive-import"),
 		on("hcatalog-external-table", "Make a new table external"),
 		on("external-table-dir DIR", "Make a new table external, at this location"),
-		declare(refused, "This version loads no partitioned tables",
-			"hive-partition-key KEY", "hive-partition-value VALUE", "hcatalog-partition-keys A,B", "hcatalog-partition-values X,Y"),
+		on("evolve-schema", "Add the source's other columns to the table, instead of failing"),
+		on("partition-by A,B", "Partition a new table by these of the source's columns"),
+		on("hcatalog-partition-keys A,B", "Partition columns that have one value for the whole run"),
+		on("hcatalog-partition-values X,Y", "Those values"),
+		on("hive-partition-key KEY", "One such column"),
+		on("hive-partition-value VALUE", "Its value"),
+		on("max-partitions N", "Stop a run that would fill more (default 10000)"),
 		declare(refused, "Ladle talks to the metastore, not to HiveServer2; use --metastore",
 			"hs2-url URL", "hs2-user USER", "hs2-password TEXT", "hs2-keytab FILE"),
 	)}
@@ -129,6 +134,7 @@ var (
 		on("as-sequencefile", "SequenceFile, of row numbers and text rows"),
 		on("compress|z", "Compress, with gzip unless the format has a default of its own"),
 		on("compression-codec NAME", "gzip, deflate, bzip2, snappy, lz4, zstd or none, or the Hadoop class"),
+		on("max-file-size SIZE", "Begin another file at about this size, such as 256MiB (default: 1GiB in a table, no limit in a directory)"),
 	)}
 
 	textFlags = flagGroup{"Text", slices.Concat(

@@ -10,6 +10,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dustin/go-humanize"
+
 	"ladle/ingest"
 	"ladle/internal/db"
 	"ladle/internal/format/codec"
@@ -116,6 +118,7 @@ func (c *command) connectAndImport(ctx context.Context, options ingest.Options, 
 			return err
 		}
 	}
+	options.Stores = c.stores
 	job, err := ingest.Prepare(ctx, c.source, transfers, options)
 	if err != nil {
 		return err
@@ -134,8 +137,10 @@ func (c *command) connectAndImport(ctx context.Context, options ingest.Options, 
 }
 
 func (c *command) importOptions() (ingest.Options, error) {
-	o := ingest.Options{Relaxed: c.has("relaxed-isolation"), DryRun: c.has("dry-run"), NoRows: c.schemaOnly}
-	var errs [6]error
+	o := ingest.Options{Relaxed: c.has("relaxed-isolation"), DryRun: c.has("dry-run"), NoRows: c.schemaOnly, Evolve: c.has("evolve-schema")}
+	var errs [8]error
+	errs[6] = c.limits(&o)
+	o.Engine, errs[7] = c.engine()
 	o.Workers, errs[0] = c.workers()
 	o.Overrides, errs[1] = c.overrides()
 	o.DelimsReplacement, errs[2] = c.delimsReplacement()
@@ -154,6 +159,25 @@ func (c *command) importOptions() (ingest.Options, error) {
 		errs[5] = errors.New("-D mapreduce.output.basename is not supported; files are named part-m-00000 and upward")
 	}
 	return o, errors.Join(errs[:]...)
+}
+
+func (c *command) limits(o *ingest.Options) error {
+	rate, rateErr := c.number("max-rows-per-second", 0)
+	partitions, partitionsErr := c.number("max-partitions", ingest.DefaultMaxPartitions)
+	size, sizeErr := humanize.ParseBytes(cmp.Or(c.get("max-file-size"), "0"))
+	o.RowsPerSecond, o.MaxPartitions, o.MaxFileSize = rate, int(partitions), int64(size)
+	if sizeErr != nil {
+		sizeErr = fmt.Errorf("--max-file-size takes a size such as 256MiB, not %q", c.get("max-file-size"))
+	} else if c.has("max-file-size") && o.MaxFileSize < 1<<10 {
+		sizeErr = fmt.Errorf("--max-file-size %s is under 1KiB; give a unit, as in 256MiB", c.get("max-file-size"))
+	}
+	if rateErr == nil && c.has("max-rows-per-second") && rate < 1 {
+		rateErr = errors.New("--max-rows-per-second must be at least 1")
+	}
+	if partitionsErr == nil && partitions < 1 {
+		partitionsErr = errors.New("--max-partitions must be at least 1")
+	}
+	return errors.Join(rateErr, partitionsErr, sizeErr)
 }
 
 // define returns the -D setting of the first of the keys that has one.

@@ -22,7 +22,8 @@ import (
 // hiveOnlyFlags mean nothing for a directory.
 var hiveOnlyFlags = []string{
 	"hive-table", "hcatalog-database", "create-hcatalog-table", "drop-and-create-hcatalog-table",
-	"hcatalog-storage-stanza", "hcatalog-external-table", "external-table-dir", "hive-overwrite",
+	"hcatalog-storage-stanza", "hcatalog-external-table", "external-table-dir", "hive-overwrite", "evolve-schema",
+	"partition-by", "hcatalog-partition-keys", "hcatalog-partition-values", "hive-partition-key", "hive-partition-value",
 }
 
 // hiveImport reports whether the command is of the --hive-import family, rather than HCatalog's.
@@ -50,11 +51,12 @@ func (c *command) chooseAllTargets() (targetFinder, error) {
 
 func (c *command) hiveTargets() (targetFinder, error) {
 	stanza, err := c.stanza()
-	if err := errors.Join(c.checkHiveFlags(), err); err != nil {
+	static, staticErr := c.staticPartition()
+	if err := errors.Join(c.checkHiveFlags(), err, staticErr); err != nil {
 		return nil, err
 	}
 	o := hcat.LoadOptions{
-		Creation: c.creation(), Stanza: stanza, KeepFiles: c.schemaOnly,
+		Creation: c.creation(), Stanza: stanza, KeepFiles: c.schemaOnly, Static: static, PartitionBy: c.list("partition-by"),
 		External:  c.given("hcatalog-external-table", "external-table-dir") != "",
 		Overwrite: c.given("overwrite", "hive-overwrite") != "" && !c.schemaOnly,
 	}
@@ -101,6 +103,28 @@ func (c *command) checkHiveFlags() error {
 		c.exclusive("hive-import", "hcatalog-table"), c.exclusive("hive-table", "hcatalog-table"),
 		c.exclusive("create-hcatalog-table", "drop-and-create-hcatalog-table"),
 		c.exclusive("append", "overwrite"), c.exclusive("append", "hive-overwrite"), c.exclusive("append", "delete-target-dir"))
+}
+
+func (c *command) staticPartition() (static []hcat.KeyValue, err error) {
+	keysFlag, valuesFlag := "hcatalog-partition-keys", "hcatalog-partition-values"
+	keys, values := c.list(keysFlag), c.list(valuesFlag)
+	if c.given(keysFlag, valuesFlag) == "" && c.given("hive-partition-key", "hive-partition-value") != "" {
+		keysFlag, valuesFlag = "hive-partition-key", "hive-partition-value"
+		keys, values = c.list(keysFlag), nil
+		if c.has(valuesFlag) {
+			values = []string{c.get(valuesFlag)}
+		} else if c.schemaOnly {
+			values = []string{metastore.DefaultPartition} // Sqoop needs none to declare the column
+		}
+	}
+	if len(keys) != len(values) {
+		return nil, fmt.Errorf("%s has %s, and %s has %s; give a value for each, or use --partition-by for columns whose rows hold the values",
+			dashed(keysFlag), plural(int64(len(keys)), "name"), dashed(valuesFlag), plural(int64(len(values)), "value"))
+	}
+	for i, key := range keys {
+		static = append(static, hcat.KeyValue{Key: key, Value: values[i]})
+	}
+	return static, c.exclusive("hcatalog-partition-keys", "hive-partition-key")
 }
 
 func (c *command) creation() hcat.Creation {

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -17,8 +19,10 @@ type scenario struct {
 	name     string
 	table    bool
 	mode     commit.Mode
-	old      []string
+	old, new string
 	expected string
+	amend    func(dir string, changes commit.Changes)
+	uploads  bool
 }
 
 const (
@@ -27,17 +31,41 @@ const (
 )
 
 var scenarios = []scenario{
-	{"new directory", false, commit.Create, nil, fresh},
-	{"directory append", false, commit.Append, []string{"a", "b"}, appended},
-	{"directory overwrite", false, commit.Overwrite, []string{"a", "b"}, fresh},
-	{"new table", true, commit.Create, nil, fresh},
-	{"table append", true, commit.Append, []string{"a", "b"}, appended},
-	{"table overwrite", true, commit.Overwrite, []string{"a", "b"}, fresh},
+	{name: "new directory", mode: commit.Create, new: "x y z", expected: fresh},
+	{name: "directory append", mode: commit.Append, old: "a b", new: "x y z", expected: appended},
+	{name: "directory overwrite", mode: commit.Overwrite, old: "a b", new: "x y z", expected: fresh},
+	{name: "new table", table: true, mode: commit.Create, new: "x y z", expected: fresh},
+	{name: "table append", table: true, mode: commit.Append, old: "a b", new: "x y z", expected: appended},
+	{name: "table overwrite", table: true, mode: commit.Overwrite, old: "a b", new: "x y z", expected: fresh},
+	{
+		name: "partition append", table: true, mode: commit.Append, old: "p/a", new: "p/x q/r/y",
+		expected: "t/_SUCCESS= t/p/part-m-00000=a t/p/part-m-00001=x t/q/r/part-m-00000=y",
+	},
+	{
+		name: "partition overwrite", table: true, mode: commit.Overwrite, old: "p/a s/b", new: "p/x q/y",
+		expected: "t/_SUCCESS= t/p/part-m-00000=x t/q/part-m-00000=y t/s/part-m-00000=b",
+	},
+	{
+		name: "merge", mode: commit.Append, old: "a b", new: "x", expected: "t/.mark= t/_SUCCESS= t/part-m-00000=a t/part-m-00001=x",
+		amend: func(dir string, c commit.Changes) {
+			c[dir].Remove, c[dir].Markers = []string{"part-m-00001"}, []string{".mark"}
+		},
+	},
+	{
+		name: "partitioned table made anew", table: true, mode: commit.Overwrite, old: "p/a s/b", new: "p/x",
+		expected: "t/_SUCCESS= t/p/part-m-00000=x",
+		amend:    func(dir string, c commit.Changes) { c[dir].Mode = commit.Overwrite },
+	},
 }
 
 // Every step of every kind of commit meets every fault, and so does the recovery after a kill.
 func TestAllOrNothingAtEveryStep(t *testing.T) {
+	all := slices.Clone(scenarios)
 	for _, s := range scenarios {
+		s.name, s.uploads = s.name+" by upload", true
+		all = append(all, s)
+	}
+	for _, s := range all {
 		for _, f := range []fault{refusal, lostReply, kill, signal} {
 			t.Run(fmt.Sprint(s.name, ", ", f), func(t *testing.T) {
 				t.Parallel()
@@ -53,6 +81,29 @@ func TestAllOrNothingAtEveryStep(t *testing.T) {
 	}
 }
 
+// An object store keeps the names that the files were written under, and has no empty directories.
+var uploadedName = regexp.MustCompile(`part-m-[^=]*|\S+[^\s=]/( |$)`)
+
+func (s scenario) tree(t *testing.T, root string, hidden bool) string {
+	if !s.uploads {
+		return tree(t, root, hidden)
+	}
+	return s.normal(tree(t, root, hidden))
+}
+
+func (s scenario) normal(files string) string {
+	if !s.uploads {
+		return files
+	}
+	files = uploadedName.ReplaceAllStringFunc(files, func(name string) string {
+		if strings.Contains(name, ".ladle") {
+			return name
+		}
+		return ""
+	})
+	return strings.Join(slices.Sorted(strings.FieldsSeq(files)), " ")
+}
+
 // survives spoils one step, and reports whether the run had that many.
 func (s scenario) survives(t *testing.T, f fault, step int) bool {
 	root := t.TempDir()
@@ -61,40 +112,50 @@ func (s scenario) survives(t *testing.T, f fault, step int) bool {
 	if s.table {
 		table = new(entry)
 	}
-	if s.old != nil {
-		if err := load(t.Context(), target(dir, table, harmless()), commit.Create, s.old...); err != nil {
+	under := func(saboteur *saboteur) commit.Target {
+		if s.uploads {
+			return uploading(target(dir, table, saboteur))
+		}
+		return target(dir, table, saboteur)
+	}
+	if s.old != "" {
+		if err := load(t.Context(), under(harmless()), commit.Create, strings.Fields(s.old)...); err != nil {
 			t.Fatal(err)
 		}
 	}
-	before, oldRows := tree(t, root, true), tree(t, root, false)
+	before, oldRows := s.tree(t, root, true), s.tree(t, root, false)
 	var entryBefore entry
 	if s.table {
 		entryBefore = *table
 	}
 	observe := func() {
-		seen := tree(t, root, false)
-		holds := func(values ...string) bool {
-			return !strings.ContainsFunc(strings.Join(values, ""), func(r rune) bool { return !strings.Contains(seen, "="+string(r)) })
+		seen := s.tree(t, root, false)
+		holds := func(files string) bool {
+			return !slices.ContainsFunc(strings.Fields(files), func(file string) bool { return !strings.Contains(seen, "="+filepath.Base(file)) })
 		}
-		if !holds(s.old...) && !holds("x", "y", "z") {
-			t.Fatalf("step %d: a reader sees neither all old rows nor all new: %s", step, seen)
+		if !strings.Contains(s.old, "/") && !holds(s.old) && !holds(s.new) {
+			t.Errorf("step %d: a reader sees neither all old rows nor all new: %s", step, seen)
 		}
 		if s.table && table.Vouches && table.Run == entryBefore.Run && seen != oldRows {
-			t.Fatalf("step %d: the catalog still vouches for the old files, but they are %s", step, seen)
+			t.Errorf("step %d: the catalog still vouches for the old files, but they are %s", step, seen)
 		}
 	}
 
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
-	saboteur := &saboteur{fault: f, countdown: step, cancel: cancel, observe: observe}
-	err := load(ctx, target(dir, table, saboteur), s.mode, "x", "y", "z")
-	if err != nil && f != kill && tree(t, root, false) != oldRows {
+	saboteur := &saboteur{mu: new(sync.Mutex), fault: f, countdown: step, cancel: cancel, observe: observe}
+	err := loadWith(ctx, under(saboteur), s.mode, func(changes commit.Changes) {
+		if s.amend != nil {
+			s.amend(dir, changes)
+		}
+	}, strings.Fields(s.new)...)
+	if err != nil && f != kill && s.tree(t, root, false) != oldRows {
 		t.Fatalf("step %d: %v, and the target is now %s", step, err, tree(t, root, false))
 	}
 	for steps := 0; ; steps++ {
 		again := *saboteur
 		again.fault, again.countdown = kill, steps
-		if err := target(dir, table, &again).Recover(t.Context()); !again.struck() {
+		if err := under(&again).Recover(t.Context()); !again.struck() {
 			if err != nil {
 				t.Fatalf("step %d: %v", step, err)
 			}
@@ -102,8 +163,8 @@ func (s scenario) survives(t *testing.T, f fault, step int) bool {
 		}
 	}
 
-	after := tree(t, root, true)
-	committed := after == s.expected
+	after := s.tree(t, root, true)
+	committed := after == s.normal(s.expected)
 	switch {
 	case !committed && after != before:
 		t.Fatalf("step %d (%v) leaves %s", step, err, after)
@@ -122,7 +183,8 @@ func TestRecoveryLeavesALiveRunAlone(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	err = errors.Join(stage(ctx, run, "x", "y", "z"), dir.Recover(ctx), run.Commit(ctx, commit.Create))
+	changes, err := stage(ctx, dir, run, commit.Create, "x", "y", "z")
+	err = errors.Join(err, dir.Recover(ctx), run.Commit(ctx, changes))
 	if run.Close(ctx); err != nil || tree(t, root, true) != fresh {
 		t.Fatalf("%v, leaving %s", err, tree(t, root, true))
 	}
@@ -155,7 +217,8 @@ func TestCreateNeverJoinsADirectoryThatAppearedMeanwhile(t *testing.T) {
 	if err := errors.Join(err, load(ctx, dir, commit.Create, "x", "y", "z")); err != nil {
 		t.Fatal(err)
 	}
-	err = errors.Join(stage(ctx, run, "late"), run.Commit(ctx, commit.Create))
+	changes, err := stage(ctx, dir, run, commit.Create, "late")
+	err = errors.Join(err, run.Commit(ctx, changes))
 	if run.Close(ctx); !errors.Is(err, commit.ErrOccupied) || tree(t, root, true) != fresh {
 		t.Fatalf("%v, leaving %s", err, tree(t, root, true))
 	}
@@ -163,14 +226,15 @@ func TestCreateNeverJoinsADirectoryThatAppearedMeanwhile(t *testing.T) {
 
 // Records are a stored format: this text is what version 1 wrote, and must always be understood.
 func TestStoredRecords(t *testing.T) {
-	const moves = `"moves":[{"kind":"in","from":"part-m-00000","to":"r-part-m-00000"},{"kind":"out","from":"part-m-00000","to":"part-m-00000"},` +
-		`{"kind":"within","from":"r-part-m-00000","to":"part-m-00000"}]`
+	const moves = `"folders":[{"dir":".","moves":[{"kind":"in","from":"part-m-00000","to":"r-part-m-00000"},{"kind":"out","from":"part-m-00000","to":"part-m-00000"},` +
+		`{"kind":"within","from":"r-part-m-00000","to":"part-m-00000"}]}]`
 	for record, refusal := range map[string]string{
-		`{"version":1,` + moves + `}`:                                     "",
-		`{"version":2,` + moves + `}`:                                     "newer Ladle",
-		`{"version":1,` + moves + `,"memo":{}}`:                           "Hive table",
-		`{"version":1,"moves":[{"kind":"in","from":"a","to":"../../b"}]}`: "damaged",
-		`{"version":1,"mo`:                                                "damaged",
+		`{"version":1,` + moves + `}`:           "",
+		`{"version":2,` + moves + `}`:           "newer Ladle",
+		`{"version":1,` + moves + `,"memo":{}}`: "Hive table",
+		`{"version":1,"folders":[{"dir":".","moves":[{"kind":"in","from":"a","to":"../b"}]}]}`: "damaged",
+		`{"version":1,"folders":[{"dir":"/etc"}]}`:                                             "damaged",
+		`{"version":1,"mo`: "damaged",
 	} {
 		root := t.TempDir()
 		for name, content := range map[string]string{

@@ -9,8 +9,6 @@ import (
 	"path"
 	"slices"
 	"strings"
-
-	"ladle/internal/store"
 )
 
 // Recover settles any commit that was cut short, and removes what dead runs
@@ -21,45 +19,33 @@ func (t Target) Recover(ctx context.Context) error {
 		return err
 	}
 	for _, w := range all {
-		if open, err := t.exists(ctx, w.intent()); err != nil {
+		if open, err := t.open(ctx, w); err != nil {
 			return err
 		} else if open {
-			if err := t.withLease(ctx, func(store.Lock) error { return t.settleAll(ctx) }); err != nil {
+			lease, err := t.lease(ctx)
+			if err != nil {
 				return err
 			}
+			release(ctx, lease)
 		}
-		// What cannot be removed, such as another user's files, is hidden and harmless.
 		if dead, err := t.FS.TryLock(ctx, w.lock()); err == nil {
-			_ = t.discard(ctx, w)
+			t.clearAway(ctx, w)
 			release(ctx, dead)
 		}
 	}
 	return nil
 }
 
-// Busy reports whether any run, live or dead, has a workspace on the target.
-func (t Target) Busy(ctx context.Context) (bool, error) {
-	all, err := t.workspaces(ctx)
-	return len(all) > 0, err
-}
-
-// workspaces finds those of every run on the target, live or dead.
-func (t Target) workspaces(ctx context.Context) ([]workspace, error) {
-	var found []workspace
-	inside, beside := t.workspacePrefixes()
-	for _, prefix := range []string{inside, beside} {
-		dir := path.Dir(prefix)
-		entries, err := t.FS.List(ctx, dir)
-		if err != nil && !errors.Is(err, fs.ErrNotExist) && (prefix == inside || !errors.Is(err, fs.ErrPermission)) {
-			return nil, err
-		}
-		for _, e := range entries {
-			if name := path.Join(dir, e.Name); strings.HasPrefix(name, prefix) {
-				found = append(found, workspace(strings.TrimSuffix(name, lockEnding)))
-			}
-		}
+// clearAway removes a dead run's leavings. What cannot be removed, such as
+// another user's files, is hidden and harmless.
+func (t Target) clearAway(ctx context.Context, w workspace) {
+	if lease, err := t.FS.TryLock(ctx, path.Join(t.Dir, leaseName)); err == nil {
+		release(ctx, lease)
 	}
-	return slices.Compact(found), nil
+	if _, beside := t.workspacePrefixes(); t.Ledger == nil && strings.HasPrefix(string(w), beside) {
+		_ = t.FS.Remove(ctx, t.Dir) // it may have been made for the lease, and goes only if it is empty
+	}
+	_ = t.discard(ctx, w, nil)
 }
 
 // settleAll needs the lease. Commits hold that throughout, so any record it finds is abandoned.
@@ -69,79 +55,124 @@ func (t Target) settleAll(ctx context.Context) error {
 		return err
 	}
 	for _, w := range all {
-		if open, err := t.exists(ctx, w.intent()); err != nil {
-			return err
-		} else if !open {
-			continue
-		}
-		committed, err := t.settle(context.WithoutCancel(ctx), w)
-		if err != nil {
+		if err := t.settle(context.WithoutCancel(ctx), w); err != nil {
 			return fmt.Errorf("recovering from an interrupted commit in %s: %w", t.Dir, err)
-		}
-		if !committed {
-			slog.Info("Undid an interrupted commit in " + t.Dir + ".")
 		}
 	}
 	return nil
 }
 
-// settle undoes w's commit unless it passed its point of no return, and retires its record.
-func (t Target) settle(ctx context.Context, w workspace) (committed bool, err error) {
-	rec, err := t.readRecord(ctx, w)
-	if errors.Is(err, fs.ErrNotExist) && t.Ledger == nil {
-		return t.exists(ctx, w.intent()+".retired") // only the reply to retire was lost
-	} else if err != nil {
-		return false, err
+// settle completes or undoes w's commit, if it has one.
+func (t Target) settle(ctx context.Context, w workspace) error {
+	rec, err := t.readRecord(ctx, w.intent())
+	if errors.Is(err, fs.ErrNotExist) {
+		rec, err = t.readRecord(ctx, w.committed())
 	}
-	if rec.Memo != nil {
-		if t.Ledger == nil {
-			return false, errors.New("it was loading a Hive table that lies here; import into that table again first")
-		}
-		if committed, err = t.Ledger.Recorded(ctx, w.id(), rec.Memo); err != nil {
-			return false, err
-		}
+	if err != nil {
+		return unlessGone(err)
 	}
-	if !committed {
-		if err := t.undo(ctx, w, rec); err != nil {
-			return false, err
-		}
+	committed, err := t.decide(ctx, w, rec)
+	if committed {
+		err = t.deleteOld(ctx, rec)
+	} else if err == nil {
+		slog.Info("Undid an interrupted commit in " + t.Dir + ".")
 	}
-	return committed, t.retire(ctx, w)
+	if err != nil {
+		return err
+	}
+	return t.retire(ctx, w)
 }
 
-// undo takes back the moves that were made, last first, so that it can itself be cut short and repeated.
+// decide undoes a commit unless it passed its point of no return.
+func (t Target) decide(ctx context.Context, w workspace, rec *record) (committed bool, err error) {
+	switch {
+	case rec.Memo == nil:
+		committed, err = t.exists(ctx, w.committed())
+	case t.Ledger == nil:
+		err = errors.New("it was loading a Hive table that lies here; run ladle recover on that table first")
+	default:
+		committed, err = t.Ledger.Recorded(ctx, w.id(), rec.Memo)
+	}
+	if committed || err != nil {
+		return committed && err == nil, err
+	}
+	return false, t.undo(ctx, w, rec)
+}
+
+// undo can itself be cut short and repeated.
 func (t Target) undo(ctx context.Context, w workspace, rec *record) error {
-	made, err := t.movesMade(ctx, w, rec.Moves)
+	others := rec.Folders[1:]
+	if err := each(len(others), func(i int) error { return t.takeBack(ctx, w, others[i]) }); err != nil {
+		return err
+	}
+	t.removeMade(ctx, others)
+	if err := t.takeBack(ctx, w, rec.Folders[0]); err != nil || rec.Memo == nil {
+		return err
+	}
+	totals, present := make([]Totals, len(rec.Folders)), Survey{}
+	err := each(len(totals), func(i int) error {
+		entries, _, err := t.list(ctx, t.pathOf(rec.Folders[i]))
+		totals[i] = Sum(entries)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	for i, f := range rec.Folders {
+		present[t.pathOf(f)] = totals[i]
+	}
+	return t.Ledger.Restore(ctx, w.id(), rec.Memo, present)
+}
+
+// removeMade removes the directories that a commit made, and their parents in the target, as far as they are empty.
+func (t Target) removeMade(ctx context.Context, folders []folder) {
+	var made []string
+	for _, f := range folders {
+		for dir := f.Dir; f.New && dir != "."; dir = path.Dir(dir) {
+			if made = append(made, dir); path.IsAbs(dir) {
+				break
+			}
+		}
+	}
+	for _, dir := range slices.Backward(slices.Compact(slices.Sorted(slices.Values(made)))) {
+		_ = t.FS.Remove(ctx, t.pathOf(folder{Dir: dir}))
+	}
+}
+
+// takeBack reverses the moves that were made, last first.
+func (t Target) takeBack(ctx context.Context, w workspace, f folder) error {
+	made, err := t.movesMade(ctx, w, f)
 	if err != nil {
 		return err
 	}
 	for _, m := range slices.Backward(made) {
-		from, to := m.paths(t.Dir, w)
-		if err := t.FS.Rename(ctx, to, from); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		if from, to := m.paths(t.pathOf(f), w); t.uploads() {
+			err = t.FS.Remove(ctx, to)
+		} else {
+			err = t.FS.Rename(ctx, to, from)
+		}
+		if unlessGone(err) != nil {
 			return err
 		}
 	}
-	if rec.Memo == nil {
-		return nil
-	}
-	present, _, err := t.List(ctx)
-	if err != nil {
-		return err
-	}
-	return t.Ledger.Restore(ctx, rec.Memo, Sum(present))
+	return nil
 }
 
-// movesMade looks only at names that are the run's own, since an old file and a new one may share theirs.
-func (t Target) movesMade(ctx context.Context, w workspace, moves []move) ([]move, error) {
-	for i, m := range moves {
-		own, to := m.paths(t.Dir, w)
+// movesMade looks only at names that are the run's own, since an old file and a
+// new one may share theirs. On a store.Uploader they never do.
+func (t Target) movesMade(ctx context.Context, w workspace, f folder) ([]move, error) {
+	if t.uploads() {
+		return f.Moves, nil
+	}
+	for i, m := range f.Moves {
+		own, to := m.paths(t.pathOf(f), w)
 		if m.Kind == moveOut {
 			own = to
 		}
 		exists, err := t.exists(ctx, own)
 		if err != nil || exists != (m.Kind == moveOut) {
-			return moves[:i], err
+			return f.Moves[:i], err
 		}
 	}
-	return moves, nil
+	return f.Moves, nil
 }

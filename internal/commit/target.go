@@ -2,10 +2,10 @@
 // lease, publishing and recovery, for tables and plain directories alike.
 //
 // A run stages its files in a hidden directory. Holding the target's lease, it
-// then writes down the renames it intends, makes them, and passes its point of
-// no return: a write to the table's catalog entry or, for a plain directory, the
-// retiring of that record. Whoever next holds the lease and finds a record undoes
-// its renames, unless the catalog shows that the run got through.
+// then writes down the moves it intends, makes them, and passes its point of no
+// return: a write to the table's catalog entry or, for a plain directory, the
+// renaming of that record. Whoever next holds the lease and finds a record undoes
+// its moves, unless the run got through.
 package commit
 
 import (
@@ -13,11 +13,14 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"log/slog"
 	"path"
 	"strings"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"ladle/internal/store"
 )
@@ -34,38 +37,16 @@ type Target struct {
 type Ledger interface {
 	// Prepare checks that the commit can still go ahead, and changes nothing. Its
 	// memo is kept in the commit record, for Recorded and Restore in a later process.
-	Prepare(ctx context.Context, present Totals) (memo json.RawMessage, err error)
+	Prepare(ctx context.Context, present Survey) (memo json.RawMessage, err error)
 	// Withdraw stops the catalog from vouching for the files, before any moves.
 	Withdraw(ctx context.Context) error
-	// Record is the point of no return. It may be repeated.
-	Record(ctx context.Context, run string, published Totals) error
+	// Record ends with the point of no return. It may be repeated.
+	Record(ctx context.Context, run string, published Survey) error
 	Recorded(ctx context.Context, run string, memo json.RawMessage) (bool, error)
-	// Restore undoes Withdraw, once the files are back. It may be repeated.
-	Restore(ctx context.Context, memo json.RawMessage, present Totals) error
-}
-
-// Totals sums up what a directory shows to a reader.
-type Totals struct {
-	Files, Bytes int64
-	Directories  int // their contents are not counted
-}
-
-// Empty reports whether a reader would find nothing.
-func (t Totals) Empty() bool { return t.Files == 0 && t.Directories == 0 }
-
-// Sum totals the entries that are not hidden.
-func Sum(entries []store.Entry) (t Totals) {
-	for _, e := range entries {
-		switch {
-		case store.Hidden(e.Name):
-		case e.IsDir:
-			t.Directories++
-		default:
-			t.Files++
-			t.Bytes += e.Size
-		}
-	}
-	return t
+	// Announce adds what a finished commit can do without.
+	Announce(ctx context.Context, published Survey)
+	// Restore undoes Withdraw and any part of Record, once the files are back. It may be repeated.
+	Restore(ctx context.Context, run string, memo json.RawMessage, present Survey) error
 }
 
 const (
@@ -79,7 +60,11 @@ const (
 
 // List returns the target's entries without Ladle's own work files, and reports whether it exists.
 func (t Target) List(ctx context.Context) (entries []store.Entry, exists bool, err error) {
-	all, err := t.FS.List(ctx, t.Dir)
+	return t.list(ctx, t.Dir)
+}
+
+func (t Target) list(ctx context.Context, dir string) (entries []store.Entry, exists bool, err error) {
+	all, err := t.FS.List(ctx, dir)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, false, nil
 	}
@@ -91,17 +76,20 @@ func (t Target) List(ctx context.Context) (entries []store.Entry, exists bool, e
 	return entries, true, err
 }
 
-// withLease runs do while no other commit or recovery can touch the target.
-func (t Target) withLease(ctx context.Context, do func(lease store.Lock) error) error {
+// lease keeps every other commit and recovery off the target, and settles any that was cut short.
+func (t Target) lease(ctx context.Context) (store.Lock, error) {
 	if err := t.FS.MkdirAll(ctx, t.Dir); err != nil {
-		return err
+		return nil, err
 	}
 	lease, err := t.lock(ctx, path.Join(t.Dir, leaseName))
 	if err != nil {
-		return err
+		return nil, err
 	}
-	defer release(ctx, lease)
-	return do(lease)
+	if err := t.settleAll(ctx); err != nil {
+		release(ctx, lease)
+		return nil, err
+	}
+	return lease, nil
 }
 
 // lock waits for the lock at name.
@@ -134,4 +122,49 @@ func (t Target) exists(ctx context.Context, name string) (bool, error) {
 		return false, nil
 	}
 	return err == nil, err
+}
+
+// uploads reports whether the store takes files at their final paths, rather than renaming them there.
+func (t Target) uploads() bool {
+	_, ok := t.FS.(store.Uploader)
+	return ok
+}
+
+// callsAtOnce hides the round trips and disk syncs of thousands of partitions behind each other.
+const callsAtOnce = 16
+
+// each runs do for 0 to n-1 side by side. It starts no more after a failure, and cuts none short.
+func each(n int, do func(i int) error) error {
+	group, failed := errgroup.WithContext(context.Background())
+	group.SetLimit(callsAtOnce)
+	for i := 0; i < n && failed.Err() == nil; i++ {
+		group.Go(func() error { return do(i) })
+	}
+	return group.Wait()
+}
+
+func writeFile(ctx context.Context, files store.FS, name string, content []byte) error {
+	w, err := files.Create(ctx, name)
+	if err != nil {
+		return err
+	}
+	_, err = w.Write(content)
+	return errors.Join(err, w.Close())
+}
+
+func (t Target) readFile(ctx context.Context, name string) ([]byte, error) {
+	f, err := t.FS.Open(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	return io.ReadAll(io.NewSectionReader(f, 0, f.Size()))
+}
+
+// unlessGone drops the error of a step that was to make something absent.
+func unlessGone(err error) error {
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	return err
 }

@@ -10,7 +10,6 @@ import (
 	"slices"
 
 	"ladle/internal/batch"
-	"ladle/internal/commit"
 	"ladle/internal/format"
 	"ladle/internal/store"
 )
@@ -31,22 +30,6 @@ type Dataset struct {
 	Schema batch.Schema `json:"schema"`
 	// Zone is the one in which moments are shown as timestamps, if any are.
 	Zone string `json:"zone,omitempty"`
-}
-
-// A Destination is a dataset as an import will leave it.
-type Destination struct {
-	Dataset
-	Mode  commit.Mode `json:"mode"`
-	Table string      `json:"table,omitempty"` // its name in Hive, if it has one
-	DDL   string      `json:"ddl,omitempty"`   // the statement that stands for creating the table
-}
-
-// Name is the table's name, or else the location.
-func (d Destination) Name() string {
-	if d.Table != "" {
-		return d.Table
-	}
-	return d.Location.String()
 }
 
 // sharedPattern matches the usual places of homes, warehouses and Hive's databases.

@@ -16,7 +16,7 @@ var ErrLockLost = errors.New("the lock was lost")
 
 // An FS is one file system. Paths are absolute, slash-separated and not escaped.
 // Errors name the path, and match fs.ErrNotExist, fs.ErrExist and fs.ErrPermission.
-// An FS is safe for concurrent use.
+// The context given to Create or Open may govern the file's whole life. An FS is safe for concurrent use.
 type FS interface {
 	// Create makes a new file in an existing directory, and fails if the name is
 	// taken. The file is whole and durable only if Close succeeds.
