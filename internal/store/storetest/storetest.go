@@ -167,7 +167,11 @@ func listing(d Dir) {
 	d.Write("sub/deep/f", "")
 	d.Write("sub/g", "123")
 	d.Must(d.FS.MkdirAll(d.Context(), d.Path("sub/deep")))
-	want := []store.Entry{{Name: "deep", IsDir: true}, {Name: "g", Size: 3}}
+	file, err := d.FS.Stat(d.Context(), d.Path("sub/g"))
+	if err != nil || file.Modified == 0 {
+		d.Errorf("Stat gave %v, %v, want a time", file, err)
+	}
+	want := []store.Entry{{Name: "deep", IsDir: true}, {Name: "g", Size: 3, Modified: file.Modified}}
 	if got, err := d.FS.List(d.Context(), d.Path("sub")); err != nil || !slices.Equal(got, want) {
 		d.Errorf("List gave %v, %v, want %v", got, err, want)
 	}
@@ -189,12 +193,13 @@ func missing(d Dir) {
 	_, statErr := d.FS.Stat(ctx, name)
 	_, openErr := d.FS.Open(ctx, name)
 	_, listErr := d.FS.List(ctx, name)
-	_, createErr := d.FS.Create(ctx, name)
-	_, lockErr := d.FS.TryLock(ctx, name)
-	for _, err := range []error{
-		statErr, openErr, listErr, createErr, lockErr,
-		d.FS.Remove(ctx, name), d.FS.Rename(ctx, name, d.Path("g")), d.FS.Rename(ctx, d.Path("f"), name),
-	} {
+	errs := []error{statErr, openErr, listErr, d.FS.Remove(ctx, name), d.FS.Rename(ctx, name, d.Path("g"))}
+	if !d.uploads() {
+		_, createErr := d.FS.Create(ctx, name)
+		_, lockErr := d.FS.TryLock(ctx, name)
+		errs = append(errs, createErr, lockErr, d.FS.Rename(ctx, d.Path("f"), name))
+	}
+	for _, err := range errs {
 		d.WantError(err, fs.ErrNotExist, "no/such")
 	}
 	d.Must(d.FS.RemoveAll(ctx, name))
@@ -206,7 +211,12 @@ func create(d Dir) {
 	open, err := d.FS.Create(d.Context(), d.Path("open"))
 	d.Must(err)
 	for _, name := range []string{"dir/f", "dir", "open"} {
-		_, err := d.FS.Create(d.Context(), d.Path(name))
+		w, err := d.FS.Create(d.Context(), d.Path(name))
+		if d.uploads() && name != "dir/f" {
+			continue // neither is an object
+		} else if d.uploads() && err == nil {
+			err = w.Close()
+		}
 		d.WantError(err, fs.ErrExist, name)
 	}
 	d.Must(open.Close())
@@ -223,14 +233,22 @@ func rename(d Dir) {
 	d.Write("taken", "three")
 	d.Write("full/f", "four")
 	d.Must(d.FS.MkdirAll(d.Context(), d.Path("empty")))
-	for _, from := range []string{"file", "dir"} {
+	movable, moved := []string{"file", "dir"}, "empty/dir/f"
+	if d.uploads() {
+		d.WantError(d.FS.Rename(d.Context(), d.Path("dir"), d.Path("empty/dir")), errors.ErrUnsupported, "dir")
+		movable, moved = []string{"file", "dir/f"}, "empty/f"
+	}
+	for _, from := range movable {
 		for _, to := range []string{"taken", "full", "empty"} {
 			d.WantError(d.FS.Rename(d.Context(), d.Path(from), d.Path(to)), fs.ErrExist, to)
 		}
-		d.Must(d.FS.Rename(d.Context(), d.Path(from), d.Path("empty/"+from)))
+		d.Must(d.FS.Rename(d.Context(), d.Path(from), d.Path("empty/"+path.Base(from))))
+	}
+	if d.uploads() {
+		d.Must(d.FS.Remove(d.Context(), d.Path("dir")))
 	}
 	d.WantNames("empty", "full", "taken")
-	for name, want := range map[string]string{"empty/file": "one", "empty/dir/f": "two", "taken": "three", "full/f": "four"} {
+	for name, want := range map[string]string{"empty/file": "one", moved: "two", "taken": "three", "full/f": "four"} {
 		d.WantFile(name, want)
 	}
 }
