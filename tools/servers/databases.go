@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"slices"
 	"syscall"
 
 	"github.com/jackc/pgx/v5/pgconn"
@@ -51,8 +52,12 @@ func (s *stack) newDatabaseHome(name string, p pkg, account string) (home, error
 	return h, errors.Join(giveToDatabases(h.dir), writeSecret(h.path("account"), []byte(account)))
 }
 
-func (s *stack) startPostgres() (string, error) {
-	h, err := s.newDatabaseHome("postgres", postgres, s.password)
+func (s *stack) startPostgres() (string, error) { return s.startPostgresAs("postgres") }
+func (s *stack) startMariaDB() (string, error)  { return s.startMariaDBAs("mariadb") }
+func (s *stack) startMySQL() (string, error)    { return s.startMySQLAs("mysql") }
+
+func (s *stack) startPostgresAs(name string, options ...string) (string, error) {
+	h, err := s.newDatabaseHome(name, postgres, s.password)
 	if err != nil {
 		return "", err
 	}
@@ -63,11 +68,16 @@ func (s *stack) startPostgres() (string, error) {
 	if err != nil {
 		return "", err
 	}
+	return s.servePostgres(h, options...)
+}
+
+func (s *stack) servePostgres(h home, options ...string) (string, error) {
 	cmd := s.databaseCommand(postgres.path("bin/postgres"), "-D", h.path("data"), "-p", h.port,
 		"--listen_addresses=127.0.0.1", "--unix_socket_directories=", "--timezone=UTC",
 		"--ssl=on", "--ssl_cert_file="+s.certFile(), "--ssl_key_file="+s.keyFile(),
 		"--max_connections=500", "--shared_buffers=2GB", "--max_wal_size=4GB",
 		"--fsync=off", "--full_page_writes=off", "--synchronous_commit=off")
+	cmd.Args = append(cmd.Args, options...)
 	// Its children lead process groups of their own, and it holds System V memory.
 	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGQUIT) }
 	if _, err := s.serve(h, cmd); err != nil {
@@ -85,15 +95,15 @@ func (s *stack) execPostgres(addr, database, script string) error {
 	return conn.Exec(s.ctx, script).Close()
 }
 
-func (s *stack) startMariaDB() (string, error) {
-	h, err := s.newDatabaseHome("mariadb", mariadb, s.createMySQLAdmin())
+func (s *stack) startMariaDBAs(name string, options ...string) (string, error) {
+	h, err := s.newDatabaseHome(name, mariadb, s.createMySQLAdmin())
 	if err != nil {
 		return "", err
 	}
 	base := []string{"--no-defaults", "--basedir=" + mariadb.path("usr"), "--datadir=" + h.path("data")}
 	setup := s.databaseCommand(mariadb.path("usr/bin/mariadb-install-db"),
 		append(base, "--skip-test-db", "--skip-name-resolve")...)
-	server := s.databaseCommand(mariadb.path("usr/sbin/mariadbd"), append(base, s.mysqlOptions(h)...)...)
+	server := s.databaseCommand(mariadb.path("usr/sbin/mariadbd"), slices.Concat(base, s.mysqlOptions(h), options)...)
 	setup.Env = append(os.Environ(), "LD_LIBRARY_PATH="+mariadb.path("usr/lib/x86_64-linux-gnu")+":"+mariadb.path("usr/lib/aarch64-linux-gnu"))
 	server.Env = setup.Env
 	if err := finish(setup); err != nil {
@@ -102,8 +112,8 @@ func (s *stack) startMariaDB() (string, error) {
 	return s.serve(h, server)
 }
 
-func (s *stack) startMySQL() (string, error) {
-	h, err := s.newDatabaseHome("mysql", mysql, s.createMySQLAdmin()+"DROP USER root@localhost;\n")
+func (s *stack) startMySQLAs(name string, options ...string) (string, error) {
+	h, err := s.newDatabaseHome(name, mysql, s.createMySQLAdmin()+"DROP USER root@localhost;\n")
 	if err != nil {
 		return "", err
 	}
@@ -111,7 +121,7 @@ func (s *stack) startMySQL() (string, error) {
 	if err := finish(s.databaseCommand(mysql.path("bin/mysqld"), append(base, "--initialize-insecure")...)); err != nil {
 		return "", err
 	}
-	return s.serve(h, s.databaseCommand(mysql.path("bin/mysqld"), append(base, s.mysqlOptions(h)...)...))
+	return s.serve(h, s.databaseCommand(mysql.path("bin/mysqld"), slices.Concat(base, s.mysqlOptions(h), options)...))
 }
 
 func (s *stack) createMySQLAdmin() string {

@@ -3,7 +3,7 @@
 // Servers installs and starts what Ladle's tests need, runs a command that
 // finds it all through LADLE_TEST_* variables, and stops everything again.
 //
-//	go run ./tools/servers [-set servers|cluster|secure|yarn|s3|bench|lint] COMMAND [ARG...]
+//	go run ./tools/servers [-set servers|cluster|secure|yarn|s3|replicas|bench|lint] COMMAND [ARG...]
 package main
 
 import (
@@ -24,22 +24,23 @@ var basics = []string{"POSTGRES", "MARIADB", "METASTORE2", "SPARK", "PYTHON"}
 
 // sets lists the services of each choice of -set.
 var sets = map[string][]string{
-	"servers": basics,
-	"cluster": slices.Concat(basics, []string{"MYSQL", "HDFS", "METASTORE3", "METASTORE4", "HIVE3", "HIVE4", "SQOOP"}, s3Services),
-	"secure":  secureServices,
-	"yarn":    yarnServices,
-	"s3":      s3Services,
-	"bench":   slices.Concat(basics, []string{"SPARK_SUBMIT", "CHDB", "SQOOP"}),
-	"lint":    {"LINTERS"},
+	"servers":  basics,
+	"cluster":  slices.Concat(basics, []string{"MYSQL", "HDFS", "METASTORE3", "METASTORE4", "HIVE3", "HIVE4", "SQOOP"}, replicaServices, s3Services),
+	"secure":   secureServices,
+	"yarn":     yarnServices,
+	"replicas": replicaServices,
+	"s3":       s3Services,
+	"bench":    slices.Concat(basics, []string{"SPARK_SUBMIT", "CHDB", "SQOOP"}),
+	"lint":     {"LINTERS"},
 }
 
 func main() {
 	log.SetFlags(0)
 	log.SetPrefix("servers: ")
-	set := flag.String("set", "servers", "what to provide: servers, cluster, secure, yarn, s3, bench or lint")
+	set := flag.String("set", "servers", "what to provide: servers, cluster, secure, yarn, s3, replicas, bench or lint")
 	flag.Parse()
 	if sets[*set] == nil || flag.NArg() == 0 {
-		log.Fatal("usage: servers [-set servers|cluster|secure|yarn|s3|bench|lint] COMMAND [ARG...]")
+		log.Fatal("usage: servers [-set servers|cluster|secure|yarn|s3|replicas|bench|lint] COMMAND [ARG...]")
 	}
 	if err := run(sets[*set], flag.Args()); err != nil {
 		log.Fatal(err)

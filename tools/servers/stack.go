@@ -63,6 +63,7 @@ func newStack(ctx context.Context) (*stack, error) {
 	s.defineSecure()
 	s.defineYARN()
 	s.defineS3()
+	s.defineReplicas()
 	s.define("SPARK_SUBMIT", s.provideSparkSubmit)
 	s.define("CHDB", func() (string, error) { return chdb.path("bin/python"), s.install(pyspark, chdb) })
 	s.define("PYTHON", func() (string, error) { return pyspark.path("bin/python"), s.install(pyspark) })

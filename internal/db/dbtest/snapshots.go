@@ -9,12 +9,31 @@ import (
 	"testing"
 
 	"ladle/internal/db"
+	"ladle/internal/testenv"
 )
 
 func testTransfers(t *testing.T, d DB) {
+	d.openAccounts(t)
+	d.CheckTransfers(t, 3)
+}
+
+// Replicated opens a database on a primary and on its replica.
+func Replicated(t *testing.T, kind string) (primary, replica DB) {
+	p, r := testenv.Replicated(t, kind)
+	return New(p), New(r)
+}
+
+// CheckReplica is CheckTransfers with the money moving on a primary, and the readers on its replica.
+func CheckReplica(t *testing.T, primary, replica DB) {
+	primary.openAccounts(t)
+	replica.Await(t, 1, "SELECT count(*) FROM information_schema.views WHERE table_name = 'owed' AND '"+replica.Name+"' IN (table_schema, table_catalog)")
+	Equal(t, "is a replica", Must(replica.Open(t).Check(t.Context()))(t).Replica, true)
+	primary.Via(replica.Addr).CheckTransfers(t, 2)
+}
+
+func (d DB) openAccounts(t *testing.T) {
 	d.Exec(t, "CREATE TABLE savings (id int PRIMARY KEY, money int); CREATE TABLE loans (id int PRIMARY KEY, money int);"+
 		"INSERT INTO savings SELECT n, 100 FROM "+Numbers(3000)+"; INSERT INTO loans SELECT * FROM savings; CREATE VIEW owed AS SELECT * FROM loans")
-	d.CheckTransfers(t, 3)
 }
 
 // CheckTransfers reads the tables savings and loans, of 3000 rows with 100 each,

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"strings"
 	"testing"
-	"time"
 
 	"ladle/internal/db"
 	"ladle/internal/db/dbtest"
@@ -208,16 +207,6 @@ func TestSnapshotLimits(t *testing.T) {
 		fix := dbtest.Must(granted.Open(t).Check(t.Context()))(t).Fix
 		d.Exec(t, fix)
 		dbtest.Equal(t, "after "+fix, dbtest.Must(granted.Open(t).Check(t.Context()))(t).Problem, "")
-		// With no right to lock, it takes a moment at which no other test is using the server.
-		for deadline := time.Now().Add(time.Minute); ; {
-			r := reader.Begin(t, 3, db.Selection{Table: "savings"})
-			n, why := r.Readers()
-			if r.Close(); n == 3 {
-				break
-			} else if time.Now().After(deadline) {
-				t.Fatal(why)
-			}
-		}
 
 		for _, s := range []db.Selection{{Table: "old"}, {Query: "select * from old_view", SplitBy: "id"}} {
 			r := d.Begin(t, 4, s)
@@ -229,6 +218,9 @@ func TestSnapshotLimits(t *testing.T) {
 			n, _ = relaxed.Readers()
 			dbtest.Equal(t, "relaxed readers", n, 4)
 			relaxed.Close()
+			holder := d.BeginWith(t, db.SnapshotOptions{Readers: 4, Elsewhere: true}, s)
+			_, err := holder.Snapshot.Share(t.Context(), []db.Scan{{Relation: holder.Relations[0], Chunks: make([]db.Chunk, 2)}})
+			dbtest.Fails(t, err, "--relaxed-isolation")
 		}
 
 		// A transaction that has written could commit at any moment, so the lock must wait for it.

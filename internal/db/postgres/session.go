@@ -47,7 +47,9 @@ type serverError struct{ *pgconn.PgError }
 
 func (e serverError) Error() string {
 	text := e.Message
-	if e.Hint != "" {
+	if e.Routine == "ProcessRecoveryConflictInterrupt" || strings.HasSuffix(text, "conflict with recovery") {
+		text += " (set hot_standby_feedback = on or a longer max_standby_streaming_delay on the standby, or read the primary)"
+	} else if e.Hint != "" {
 		text += " (" + strings.TrimSuffix(e.Hint, ".") + ")"
 	}
 	return strings.Join(strings.Fields(text), " ")
