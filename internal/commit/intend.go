@@ -156,7 +156,7 @@ func (d *draft) planRenames(parts []Part, old []store.Entry) {
 		case store.Hidden(p.Name):
 			hiddenIn = append(hiddenIn, m)
 		case holds(old, p.Name):
-			m.To = uniqueName(p.Name, d.run.work().id())
+			m.To = uniqueName(p.Name)
 			in, within = append(in, m), append(within, move{Kind: moveWithin, From: m.To, To: p.Name})
 		default:
 			in = append(in, m)

@@ -2,7 +2,7 @@ package commit
 
 import (
 	"fmt"
-	"hash/crc32"
+	"math/rand/v2"
 	"regexp"
 	"slices"
 	"strconv"
@@ -24,7 +24,7 @@ func BucketName(bucket int, extension string) string {
 // These also match the checksum files of Hadoop's local file system, since a
 // leftover one would condemn a new file of its name.
 var (
-	partPattern   = regexp.MustCompile(`^\.?part-[mr]-(\d{1,9})(.*)$`)
+	partPattern   = regexp.MustCompile(`^\.?(part-[mr])-(\d{1,9})(.*)$`)
 	bucketPattern = regexp.MustCompile(`^\.?(\d{6,}_0)(?:_copy_(\d{1,9}))?(.*)$`)
 )
 
@@ -33,7 +33,7 @@ func nameParts(parts []Part, kept []store.Entry) []Part {
 	next, copies := 0, map[string]int{}
 	for _, e := range kept {
 		if m := partPattern.FindStringSubmatch(e.Name); m != nil {
-			number, _ := strconv.Atoi(m[1])
+			number, _ := strconv.Atoi(m[2])
 			next = max(next, number+1)
 		} else if m := bucketPattern.FindStringSubmatch(e.Name); m != nil {
 			number, _ := strconv.Atoi(m[2])
@@ -43,7 +43,7 @@ func nameParts(parts []Part, kept []store.Entry) []Part {
 	parts = slices.SortedStableFunc(slices.Values(parts), func(a, b Part) int { return strings.Compare(a.Name, b.Name) })
 	for i, p := range parts {
 		if m := partPattern.FindStringSubmatch(p.Name); m != nil {
-			parts[i].Name = PartName(next, m[2])
+			parts[i].Name = fmt.Sprintf("%s-%05d%s", m[1], next, m[3])
 			next++
 		} else if m := bucketPattern.FindStringSubmatch(p.Name); m != nil {
 			if n := copies[m[1]]; n > 0 {
@@ -55,12 +55,12 @@ func nameParts(parts []Part, kept []store.Entry) []Part {
 	return parts
 }
 
-// uniqueName makes a name the run's own, for a store on which it cannot change later.
-func uniqueName(name, run string) string {
+// uniqueName makes a name that no other file has, without looking at any.
+func uniqueName(name string) string {
 	if m := partPattern.FindStringSubmatch(name); m != nil {
-		return fmt.Sprintf("part-m-%s-%.12s%s", m[1], run, m[2])
+		return fmt.Sprintf("%s-%s-%012x%s", m[1], m[2], rand.Int64N(1<<48), m[3])
 	} else if m := bucketPattern.FindStringSubmatch(name); m != nil {
-		return fmt.Sprintf("%s_copy_%d%s", m[1], 1+crc32.ChecksumIEEE([]byte(run))%999_999_999, m[3])
+		return fmt.Sprintf("%s_copy_%d%s", m[1], 1+rand.IntN(999_999_999), m[3])
 	}
 	return name
 }

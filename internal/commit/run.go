@@ -3,6 +3,7 @@ package commit
 import (
 	"context"
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"log/slog"
 	"path"
@@ -41,7 +42,8 @@ func (t Target) Begin(ctx context.Context) (_ *Run, err error) {
 		return nil, fmt.Errorf("cannot write to %s: %w", t.Dir, err)
 	}
 	if err = t.FS.MkdirAll(ctx, r.work().staged()); err == nil && t.uploads() {
-		err = t.FS.MkdirAll(ctx, r.work().uploads())
+		all, listErr := t.workspaces(ctx)
+		r.Crowded, err = len(all) > 1, errors.Join(listErr, t.FS.MkdirAll(ctx, r.work().uploads()))
 	}
 	if err != nil {
 		r.Close(ctx)

@@ -14,6 +14,8 @@ type Stage struct {
 	Work string `json:"work"`
 	// Fresh says that the target must not exist before the commit, so that no name can be taken.
 	Fresh bool `json:"fresh,omitempty"`
+	// Crowded says that another run may count on the same, and that cleaning up after it must not hit this one's uploads.
+	Crowded bool `json:"crowded,omitempty"`
 	// Readable keeps every part where it can be read back. On a store.Uploader that costs a copy.
 	Readable bool `json:"readable,omitempty"`
 }
@@ -41,8 +43,8 @@ type Writer struct {
 func (s Stage) Create(ctx context.Context, fs store.FS, dir, name string) (_ *Writer, err error) {
 	work := workspace(s.Work)
 	uploader, uploads := fs.(store.Uploader)
-	if uploads && !s.Fresh {
-		name = uniqueName(name, work.id())
+	if uploads && (!s.Fresh || s.Crowded) {
+		name = uniqueName(name)
 	}
 	// The ending stays, since it names a text file's codec.
 	w := &Writer{part: Part{Dir: dir, Name: name, Staged: rand.Text() + "-" + name}}

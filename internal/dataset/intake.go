@@ -25,7 +25,8 @@ type Staged struct {
 	Rows    int64         `json:"rows"`
 	Columns stats.Columns `json:"columns,omitempty"`
 
-	// A merge takes files away. Rows then counts what the partition gains, and Columns no longer adds to what is known.
+	// Thinned says that a merge took rows away. Rows then counts what the partition gains, and Columns is of no use.
+	Thinned bool `json:"thinned,omitempty"`
 	Superseded []store.Location `json:"superseded,omitempty"`
 }
 
@@ -38,6 +39,7 @@ func (in Intake) Add(s Staged) {
 	}
 	sum.Parts, sum.Superseded = append(sum.Parts, s.Parts...), append(sum.Superseded, s.Superseded...)
 	sum.Rows, sum.Columns = sum.Rows+s.Rows, sum.Columns.Merge(s.Columns)
+	sum.Thinned = sum.Thinned || s.Thinned
 	for _, marker := range s.Markers {
 		if !slices.Contains(sum.Markers, marker) {
 			sum.Markers = append(sum.Markers, marker)
@@ -58,7 +60,8 @@ func (in Intake) Sorted() []*Staged {
 func (in Intake) Changes() commit.Changes {
 	changes := commit.Changes{}
 	for _, s := range in {
-		changes.In(s.Location.Path).Markers = slices.Clone(s.Markers)
+		change := changes.In(s.Location.Path)
+		change.Markers = append(change.Markers, s.Markers...)
 		changes.Add(s.Parts...)
 		for _, old := range s.Superseded {
 			dir, name := path.Split(old.Path)
@@ -86,6 +89,9 @@ func (d *Destination) Staged(ctx context.Context, stores Stores, stage commit.St
 		entries[e.Name] = e
 	}
 	source := &Source{Name: "the staged files", Schema: d.Columns(), Zone: d.Zone}
+	if d.Table == "" {
+		source.Schema = nil // a format may have its own spelling of the names
+	}
 	for _, s := range in.Sorted() {
 		folder := Folder{Dataset: Dataset{Location: at, Layout: text.Obey(d.LayoutOf(s.Partition), s.Markers), Schema: d.Schema}}
 		if s.Name != "" {

@@ -40,13 +40,14 @@ type FS interface {
 
 // An Uploader is an FS that can rename only by copying, which it keeps for small
 // files. Data is uploaded to its final path instead, and shows only once completed.
+// Its Create reports a taken name at Close, and its Rename shows both names for a moment and takes no directory.
 type Uploader interface {
 	// Upload starts a pending file. No call of the FS sees it before Complete.
 	Upload(ctx context.Context, path string) (Upload, error)
 	// Complete makes a closed upload appear, atomically, in any process. It fails if the name is taken.
 	Complete(ctx context.Context, path, ticket string) error
-	// Abandon discards the pending uploads beneath dir whose names contain mark.
-	Abandon(ctx context.Context, dir, mark string) error
+	// Abandon discards the pending uploads of one name in dir.
+	Abandon(ctx context.Context, dir, name string) error
 }
 
 // An Upload is a pending file.

@@ -1,0 +1,142 @@
+// Package merge leaves one row for each key: it finds the rows that newer ones
+// replace, and writes the files that hold them again without those.
+package merge
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"ladle/internal/batch"
+	"ladle/internal/commit"
+	"ladle/internal/dataset"
+	"ladle/internal/store"
+	"ladle/internal/suggest"
+	"ladle/metastore"
+)
+
+// A Spec names columns of a destination. It is plain data.
+type Spec struct {
+	Key batch.Schema `json:"key"`
+	// Order decides between new rows of one key: the greatest stays. It is empty, or one column.
+	Order batch.Schema `json:"order,omitempty"`
+}
+
+// NewSpec finds the key's columns in d, and the order's if that is not "" and is imported.
+func NewSpec(d *dataset.Destination, key []string, order string) (*Spec, error) {
+	s, columns := new(Spec), d.Columns()
+	for _, name := range key {
+		i := dataset.Find(columns, name)
+		if i < 0 {
+			return nil, fmt.Errorf("--merge-key names %q, which is not among the columns%s", name, suggest.Hint(name, columns.Names()))
+		}
+		s.Key = append(s.Key, columns[i])
+	}
+	if i := dataset.Find(columns, order); order != "" && i >= 0 {
+		s.Order = columns[i : i+1]
+	}
+	return s, nil
+}
+
+// A Target is a destination while a run stages files for it.
+type Target struct {
+	*dataset.Destination
+	Stores dataset.Stores
+	Stage  commit.Stage
+	// Partitions finds those of the names that exist.
+	Partitions func(ctx context.Context, names []string) (map[string]dataset.Partition, error)
+}
+
+// Apply changes intake so that its rows replace the present ones of the same keys,
+// and counts those. The stage is Readable, and the caller holds the target's lease.
+func (s *Spec) Apply(ctx context.Context, t Target, intake dataset.Intake, present *dataset.Source) (replaced int64, err error) {
+	staged, err := t.Staged(ctx, t.Stores, t.Stage, intake)
+	if err != nil {
+		return 0, err
+	}
+	newer, older := newSide(t.Stores, staged), newSide(t.Stores, t.asWritten(present))
+	var rows int64
+	for _, share := range intake {
+		rows += share.Rows
+	}
+	if err := s.findLosers(ctx, newer, older, newFilter(rows)); err != nil {
+		return 0, err
+	}
+	t.Stage.Fresh = false // a rewritten file must not take a name that is staged already
+	rewrites, err := t.presentRewrites(ctx, older.touched())
+	if err != nil {
+		return 0, err
+	}
+	for _, r := range rewrites {
+		replaced += r.lost()
+	}
+	shares := intake.Sorted()
+	for _, f := range newer.touched() {
+		share := shares[f.at.Folder]
+		i := slices.IndexFunc(share.Parts, func(p commit.Part) bool { return p.Staged == f.name() })
+		rewrites = append(rewrites, rewrite{file: f, into: share.Partition, number: numberIn(share.Parts[i].Name)})
+		share.Parts, share.Thinned = slices.Delete(share.Parts, i, i+1), true
+	}
+	return replaced, t.rewriteAll(ctx, rewrites, intake)
+}
+
+// asWritten views the present rows with the columns that they will have.
+func (t Target) asWritten(present *dataset.Source) *dataset.Source {
+	if present == nil {
+		return new(dataset.Source)
+	}
+	view := *present
+	if view.Schema = t.Columns(); t.Table == "" {
+		view.Schema, view.Folders = nil, slices.Clone(view.Folders)
+		for i := range view.Folders {
+			view.Folders[i].Schema = t.Schema
+		}
+	}
+	return &view
+}
+
+// presentRewrites finds the partition of each file.
+func (t Target) presentRewrites(ctx context.Context, files []*file) (rewrites []rewrite, err error) {
+	names := make([]string, len(files))
+	for i, f := range files {
+		values := make([]string, len(t.Keys))
+		for k, value := range f.folder().Partition {
+			if values[k] = metastore.DefaultPartition; value != nil {
+				if values[k], err = dataset.ParsePartitionValue(t.Keys[k].Field, *value); err != nil {
+					return nil, fmt.Errorf("%s: %w", f.folder().Location, err)
+				}
+			}
+		}
+		names[i] = t.PartitionName(values)
+	}
+	partitions := map[string]dataset.Partition{"": t.NewPartition("")}
+	if len(t.Keys) > 0 && len(names) > 0 {
+		if partitions, err = t.Partitions(ctx, slices.Compact(slices.Sorted(slices.Values(names)))); err != nil {
+			return nil, err
+		}
+	}
+	for i, f := range files {
+		r := rewrite{file: f, into: partitions[names[i]], number: numberIn(f.name()), supersedes: []store.Location{f.location()}}
+		if r.into.Location.Path == "" || !r.into.Location.Contains(f.location()) {
+			return nil, fmt.Errorf("%s holds changed keys, but is not where partition %s lies; drop one of two partitions of the same values, or run again", f.location(), names[i])
+		} else if t.Buckets != nil && (f.name()[0] != '0' || r.number >= t.Buckets.Count) {
+			return nil, fmt.Errorf("the name of %s does not tell its bucket; write the table again with INSERT OVERWRITE in Hive", f.location())
+		}
+		rewrites = append(rewrites, r)
+	}
+	return rewrites, nil
+}
+
+// Overlay writes all rows of newer, and those of older whose keys it lacks, into an empty target.
+func (s *Spec) Overlay(ctx context.Context, t Target, newer, older *dataset.Source) (dataset.Intake, error) {
+	sides := []*side{newSide(t.Stores, t.asWritten(newer)), newSide(t.Stores, t.asWritten(older))}
+	if err := s.findLosers(ctx, sides[0], sides[1], nil); err != nil {
+		return nil, err
+	}
+	var rewrites []rewrite
+	for i, f := range slices.Concat(sides[1].files, sides[0].files) {
+		rewrites = append(rewrites, rewrite{file: f, into: t.NewPartition(""), number: i, uncounted: true})
+	}
+	intake := dataset.Intake{"": {Partition: t.NewPartition("")}}
+	return intake, t.rewriteAll(ctx, rewrites, intake)
+}
