@@ -20,11 +20,7 @@ func (s *source) Sink() Sink { return sink{s} }
 
 func (s sink) Describe(ctx context.Context, d Destination) (*Target, error) {
 	return borrow(ctx, s.source, func(session Session) (*Target, error) {
-		w, ok := session.(Writer)
-		if !ok {
-			return nil, errors.New("Ladle cannot export to this database")
-		}
-		return describeTarget(ctx, w, s.schema, d)
+		return describeTarget(ctx, session.(Writer), s.schema, d)
 	})
 }
 
@@ -39,7 +35,10 @@ func (s sink) Load(ctx context.Context, t *Target, schema batch.Schema, rows bat
 		return Counts{}, err
 	}
 	defer session.Close() // it has been set up to write, so nothing else may use it
-	l := &loader{w: session.(Writer), Target: t, x: session.Syntax(), feed: newFeed(t, schema, rows)}
+	l := &loader{Target: t, x: session.Syntax(), feed: newFeed(t, schema, rows)}
+	if l.w, l.places, err = session.(Writer).BeginLoad(ctx, t, l.planWork()); err != nil {
+		return Counts{}, err
+	}
 	if err = l.run(ctx); err == nil {
 		err = l.w.Commit(ctx)
 	}
@@ -52,7 +51,7 @@ func (s sink) Load(ctx context.Context, t *Target, schema batch.Schema, rows bat
 
 // A loader runs one load.
 type loader struct {
-	w Writer
+	w Transaction
 	*Target
 	x      Syntax
 	feed   *Feed
@@ -69,22 +68,22 @@ func (l *loader) undo(ctx context.Context, cause error) error {
 	return cause
 }
 
+// planWork returns the columns of the temporary table, if the load needs one.
+func (l *loader) planWork() []TargetColumn {
+	if l.Staging != nil || !l.needsDetour() {
+		return nil
+	}
+	l.feed.number()
+	return l.feed.Columns
+}
+
 func (l *loader) run(ctx context.Context) (err error) {
-	d := l.Destination
-	var work []TargetColumn
-	if l.Staging == nil && l.needsDetour() {
-		l.feed.number()
-		work = l.feed.Columns
-	}
-	if l.places, err = l.w.BeginLoad(ctx, l.Target, work); err != nil {
-		return err
-	}
 	switch {
-	case d.Call != "":
+	case l.Destination.Call != "":
 		return l.w.Call(ctx, l.Target, l.feed)
 	case l.Staging != nil:
 		return l.throughStaging(ctx)
-	case work != nil:
+	case l.feed.numbered:
 		return l.through(ctx, l.places.Work)
 	}
 	if err := l.truncate(ctx); err != nil {

@@ -181,20 +181,20 @@ func (t *targeter) planTable(ctx context.Context) (err error) {
 		t.Columns[i].Name, t.Columns[i].Nullable, t.Columns[i].Optional = c.Name, !key, !key
 	}
 	t.Table.PrimaryKey = each(t.Key, func(i int) string { return t.Columns[i].Name })
-	t.CreateSQL = t.x.CreateTable(t.x.Table(&t.Table), t.Target)
+	t.CreateSQL = "CREATE TABLE " + t.x.Table(&t.Table) + " " + t.x.Definition(t.Target)
 	return nil
 }
 
-// CreateTable is the statement that makes t's table under a given name.
-func (x Syntax) CreateTable(name string, t *Target) string {
+// Definition is what follows the name in the statement that makes t's table.
+func (x Syntax) Definition(t *Target) string {
 	body := x.Declarations(t.Columns)
 	if len(t.Key) > 0 {
 		body += ", PRIMARY KEY (" + x.Names(pick(t.Columns, t.Key)) + ")"
 	}
 	if x.MySQL {
-		return "CREATE TABLE " + name + " (" + body + ") ENGINE = InnoDB CHARACTER SET utf8mb4"
+		return "(" + body + ") ENGINE = InnoDB CHARACTER SET utf8mb4"
 	}
-	return "CREATE TABLE " + name + " (" + body + ")"
+	return "(" + body + ")"
 }
 
 // Declarations lists columns for CREATE TABLE.

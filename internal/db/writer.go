@@ -21,8 +21,13 @@ type Writer interface {
 
 	// BeginLoad starts a transaction that may write, creates t's table if that is
 	// asked for, and a temporary table if there are work columns. The last of
-	// those is a row's ordinal. Commit or Rollback follows, even if it fails.
-	BeginLoad(ctx context.Context, t *Target, work []TargetColumn) (Places, error)
+	// those is a row's ordinal. Closing the session undoes it all.
+	BeginLoad(ctx context.Context, t *Target, work []TargetColumn) (Transaction, Places, error)
+}
+
+// A Transaction is a Session in the middle of a load.
+type Transaction interface {
+	Session
 	// Write inserts all of a feed into a table, and returns the server's count.
 	Write(ctx context.Context, table string, f *Feed) (int64, error)
 	// Call calls t's procedure with each row.

@@ -16,16 +16,16 @@ import (
 // parcelBytes is small, since the socket's buffers keep the server fed.
 const parcelBytes = 128 << 10
 
-func (s *session) BeginLoad(ctx context.Context, t *db.Target, work []db.TargetColumn) (db.Places, error) {
+func (s *session) BeginLoad(ctx context.Context, t *db.Target, work []db.TargetColumn) (db.Transaction, db.Places, error) {
 	places := db.Places{Table: syntax.Table(&t.Table), Work: "pg_temp.ladle_rows"}
 	if err := db.Exec(ctx, s, "BEGIN; "+s.localSettings()+"SET LOCAL client_min_messages = error; "+t.CreateSQL); err != nil || work == nil {
-		return places, err
+		return s, places, err
 	}
 	err := db.Exec(ctx, s, "CREATE TEMPORARY TABLE ladle_rows ("+syntax.Declarations(work)+") ON COMMIT DROP")
 	if code(err) == "42501" {
 		err = db.NoTemporaryTables(t, "TEMPORARY on the database")
 	}
-	return places, err
+	return s, places, err
 }
 
 // Write uses one COPY for all rows, so that a row may refer to a later one.

@@ -23,11 +23,11 @@ const parcelBytes = 256 << 10
 
 var conflictClause = regexp.MustCompile(`(?i)\bon\s+conflict\s+(?:replace|ignore)\b`)
 
-func (s *session) BeginLoad(ctx context.Context, t *db.Target, work []db.TargetColumn) (db.Places, error) {
+func (s *session) BeginLoad(ctx context.Context, t *db.Target, work []db.TargetColumn) (db.Transaction, db.Places, error) {
 	places := db.Places{Table: syntax.Table(&t.Table), Work: "temp.ladle_rows"}
 	writer, err := connect(s.path, lib.SQLITE_OPEN_READWRITE)
 	if err != nil {
-		return places, err
+		return s, places, err
 	}
 	*s, *writer = *writer, *s
 	_ = writer.Close()
@@ -40,11 +40,11 @@ func (s *session) BeginLoad(ctx context.Context, t *db.Target, work []db.TargetC
 		}
 	}
 	if err := db.Exec(ctx, s, statements...); err != nil {
-		return places, err
+		return s, places, err
 	}
 	definitions, err := db.List(ctx, s, "SELECT sql FROM sqlite_schema WHERE name = "+syntax.Text(t.Table.Name))
 	s.dropsConflicts = slices.ContainsFunc(definitions, conflictClause.MatchString)
-	return places, err
+	return s, places, err
 }
 
 // strict overrules a table that would skip or replace a row. That overrules its triggers too, so it is not done always.

@@ -1,0 +1,142 @@
+package mysql
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"ladle/internal/db"
+)
+
+// A load is a session's transaction that writes.
+type load struct {
+	*session
+	target       *db.Target
+	places       db.Places
+	packetBytes  int  // the most that the server takes in one statement
+	filesAllowed bool // LOAD DATA LOCAL may work
+	// sealed says that the transaction is an XA one, in which a procedure cannot commit.
+	sealed bool
+	framed []byte
+}
+
+// keptModes are the server's choices about which values are valid. Other modes change how values or statements are read.
+var keptModes = []string{"NO_ZERO_DATE", "NO_ZERO_IN_DATE", "ALLOW_INVALID_DATES", "ERROR_FOR_DIVISION_BY_ZERO"}
+
+func (s *session) BeginLoad(ctx context.Context, t *db.Target, work []db.TargetColumn) (db.Transaction, db.Places, error) {
+	l := &load{session: s, target: t, sealed: t.Destination.Call != "" && !t.Destination.NonAtomic}
+	temporary := func(name string) string { return s.syntax.Table(&db.Table{Schema: t.Table.Schema, Name: name}) }
+	l.places = db.Places{Table: s.syntax.Table(&t.Table), Work: temporary("ladle rows")}
+	err := l.setUp(ctx)
+	if err == nil && t.CreateSQL != "" {
+		l.places.Table = temporary("ladle table")
+		err = l.createTemporary(ctx, l.places.Table+" "+s.syntax.Definition(t))
+	}
+	if err == nil && work != nil {
+		err = l.createTemporary(ctx, l.places.Work+" "+l.workDefinition(work))
+	}
+	if err == nil && l.sealed {
+		err = db.Exec(ctx, s, "XA START "+l.xid())
+	}
+	return l, l.places, err
+}
+
+func (l *load) xid() string { return "'ladle-" + l.thread.Load().id + "'" }
+
+func (l *load) setUp(ctx context.Context) error {
+	rows, err := db.Query(ctx, l, "SELECT @@sql_mode, @@max_allowed_packet, @@local_infile")
+	if err != nil {
+		return err
+	}
+	modes := slices.DeleteFunc(strings.Split(rows[0][0], ","), func(mode string) bool { return !slices.Contains(keptModes, mode) })
+	modes = append(modes, "STRICT_ALL_TABLES", "NO_AUTO_VALUE_ON_ZERO", "NO_ENGINE_SUBSTITUTION")
+	l.syntax.BackslashEscapes = true
+	l.packetBytes, _ = strconv.Atoi(rows[0][1])
+	l.filesAllowed = rows[0][2] == "1" && l.Bool("allowLoadLocalInfile", true) && l.Bool("allowLocalInfile", true)
+	return db.Exec(ctx, l, "SET SESSION TRANSACTION READ WRITE", "SET autocommit = 0, sql_notes = 1, sql_safe_updates = 0, sql_big_selects = 1, sql_mode = '"+strings.Join(modes, ",")+"'")
+}
+
+func (l *load) createTemporary(ctx context.Context, definition string) error {
+	err := db.Exec(ctx, l, "CREATE TEMPORARY TABLE "+definition)
+	if errorNumber(err) == errDatabaseDenied {
+		return db.NoTemporaryTables(l.target, "CREATE TEMPORARY TABLES")
+	}
+	return err
+}
+
+// workDefinition has an index on the key if the table has none, since some servers would compare every pair of rows.
+func (l *load) workDefinition(work []db.TargetColumn) string {
+	ordinal := l.syntax.Name(work[len(work)-1].Name)
+	body := db.Join(work[:len(work)-1], func(c db.TargetColumn) string { return l.syntax.Name(c.Name) + " " + c.Declared + " NULL" })
+	body += ", " + ordinal + " bigint PRIMARY KEY"
+	if t := l.target; len(t.Key) > 0 && !slices.ContainsFunc(t.Key, func(i int) bool { return slices.Contains(t.Table.Indexed, work[i].Name) }) {
+		body += ", KEY (" + db.Join(t.Key, func(i int) string {
+			const prefix = 48
+			c := work[i]
+			if name, _, _ := strings.Cut(c.Declared, " "); max(c.Limits.Characters, c.Limits.Bytes) > prefix || strings.HasSuffix(name, "text") {
+				return fmt.Sprintf("%s(%d)", l.syntax.Name(c.Name), prefix)
+			}
+			return l.syntax.Name(c.Name)
+		}) + ")"
+	}
+	return "(" + body + ") ENGINE = InnoDB"
+}
+
+func (l *load) Change(ctx context.Context, sql string) (int64, error) {
+	if err := l.send(ctx, comQuery, []byte(sql)); err != nil {
+		return 0, err
+	}
+	payload, err := l.packet()
+	return l.outcome(ctx, payload, err)
+}
+
+// outcome judges the packet that ends a statement with no result.
+func (l *load) outcome(ctx context.Context, payload []byte, err error) (int64, error) {
+	if err != nil {
+		return 0, l.rowFault(ctx, err, false)
+	}
+	c := cursor{rest: payload[1:]}
+	changed, _, _, warnings := c.number(), c.number(), c.fixed(2), c.fixed(2)
+	if payload[0] != okPacket || c.short {
+		return 0, l.Damaged()
+	}
+	if l.Done(); warnings > 0 {
+		err = l.warning(ctx, int(warnings))
+	}
+	return int64(changed), err
+}
+
+// Commit makes a new table in one statement, which leaves nothing if it fails. Any other
+// way commits an empty table first, and that would outlive a killed process.
+func (l *load) Commit(ctx context.Context) error {
+	sql := "COMMIT"
+	if l.target.CreateSQL != "" {
+		sql = l.target.CreateSQL + " SELECT * FROM " + l.places.Table
+	} else if l.sealed {
+		if err := db.Exec(ctx, l, "XA END "+l.xid()); err != nil {
+			return err
+		}
+		sql = "XA COMMIT " + l.xid() + " ONE PHASE"
+	}
+	return db.PassCommit(ctx, l, sql, func(err error) bool { return errorNumber(err) != 0 && !l.Broken() })
+}
+
+// Rollback leaves it to the end of the connection if that is broken.
+func (l *load) Rollback(ctx context.Context) error {
+	statements := []string{"ROLLBACK"}
+	if l.sealed {
+		statements = []string{"XA END " + l.xid(), "XA ROLLBACK " + l.xid()}
+	}
+	var warnings [][]string
+	if db.Exec(ctx, l, statements...) == nil {
+		warnings, _ = db.Query(ctx, l, "SHOW WARNINGS")
+	}
+	if l.target.Traits.Unsafe != "" || slices.ContainsFunc(warnings, func(w []string) bool { return w[1] == strconv.Itoa(errIncompleteRollback) }) {
+		return errors.New("what was already written to a " + cmp.Or(l.target.Traits.Unsafe, "non-transactional") + " table stays there")
+	}
+	return nil
+}

@@ -1,0 +1,221 @@
+package mysql
+
+import (
+	"context"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"slices"
+	"sort"
+	"strconv"
+	"strings"
+
+	"ladle/internal/batch"
+	"ladle/internal/db"
+	"ladle/typemap"
+)
+
+const (
+	// Each parcel is a statement of its own, since a warning comes only at the end of one and may name no row.
+	parcelBytes = 4 << 20
+	insertBytes = 512 << 10
+	filePacket  = 64 << 10
+)
+
+// A sender writes the rows of a parcel from first to last, and returns the server's count.
+type sender func(p *db.Parcel, first, last int64) (int64, error)
+
+func (l *load) Write(ctx context.Context, table string, f *db.Feed) (written int64, err error) {
+	ahead, restore, err := l.pinZone(ctx)
+	if err != nil {
+		return 0, err
+	}
+	layout, send := l.byFile(ctx, table, f, ahead)
+	if send == nil {
+		layout, send = l.byInserts(ctx, table, f, ahead)
+	}
+	err = f.Each(ctx, parcelBytes, layout.Encode, func(p *db.Parcel) error {
+		if err := db.Exec(ctx, l, db.Savepoint); err != nil {
+			return err
+		}
+		n, err := send(p, p.First, p.Last)
+		if written += n; err != nil && l.target.Traits.Unsafe == "" {
+			err = db.Blame(ctx, l, err, p.First, p.Last, func(first, last int64) error {
+				_, err := send(p, first, last)
+				return err
+			})
+		}
+		if fault, ok := errors.AsType[*db.RowError](err); ok {
+			return f.Locate(err, p, fault.Row)
+		}
+		return err
+	})
+	if err != nil {
+		return 0, err
+	}
+	return written, db.Exec(ctx, l, restore...)
+}
+
+// pinZone finds how far the session's clock is ahead of UTC. A zone in which
+// some hour comes twice cannot spell every moment, so it gives way to UTC.
+func (l *load) pinZone(ctx context.Context) (ahead int64, restore []string, err error) {
+	switch {
+	case !l.target.HasInstants():
+		return 0, nil, nil
+	case l.zoneMayShift():
+		return 0, []string{"SET time_zone = " + l.syntax.Text(l.timeZone)}, db.Exec(ctx, l, "SET time_zone = '+00:00'")
+	}
+	offsets, err := l.offsets(ctx, []int64{batch.SecondsPerDay})
+	if err != nil {
+		return 0, nil, err
+	}
+	return int64(offsets[0]), nil, nil
+}
+
+// byFile returns no sender if the server, or something on the way to it, refuses even an empty file.
+func (l *load) byFile(ctx context.Context, table string, f *db.Feed, ahead int64) (*db.Layout, sender) {
+	var fields, set []string
+	var spellers []db.Speller
+	for i, c := range f.Columns {
+		field := l.syntax.Name(c.Name)
+		if before, after := wrapper(c.Type); before != "" {
+			variable := "@ladle" + strconv.Itoa(i)
+			field, set = variable, append(set, field+" = "+before+variable+after)
+		}
+		fields, spellers = append(fields, field), append(spellers, speller(c, f.Schema[i].Type.Kind, ahead, &fileEscapes))
+	}
+	sql := fmt.Sprintf("LOAD DATA LOCAL INFILE 'ladle' INTO TABLE %s CHARACTER SET utf8mb4 (%s)", table, strings.Join(fields, ", "))
+	if set != nil {
+		sql += " SET " + strings.Join(set, ", ")
+	}
+	if !l.filesAllowed {
+		return nil, nil
+	} else if _, err := l.loadFile(ctx, sql, nil); err != nil {
+		return nil, nil
+	}
+	return db.TabSeparated(spellers), func(p *db.Parcel, first, last int64) (int64, error) {
+		n, err := l.loadFile(ctx, sql, p.Rows(first, last))
+		return n, countFrom(err, first)
+	}
+}
+
+// loadFile answers the request for a file with data, whatever name the server asks for.
+func (l *load) loadFile(ctx context.Context, sql string, data []byte) (int64, error) {
+	if err := l.send(ctx, comQuery, []byte(sql)); err != nil {
+		return 0, err
+	}
+	payload, err := l.packet()
+	if err == nil && payload[0] == nullCell {
+		sequence := byte(1)
+		add := func(part []byte) {
+			sequence++
+			l.framed = append(binary.LittleEndian.AppendUint32(l.framed, uint32(len(part))|uint32(sequence)<<24), part...)
+		}
+		l.framed = l.framed[:0]
+		for part := range slices.Chunk(data, min(filePacket, l.packetBytes/2)) {
+			add(part)
+		}
+		add(nil)
+		if err = l.Send(ctx, l.framed); err != nil {
+			return 0, l.Abandon(err)
+		}
+		payload, err = l.packet()
+	}
+	return l.outcome(ctx, payload, err)
+}
+
+func (l *load) byInserts(ctx context.Context, table string, f *db.Feed, ahead int64) (*db.Layout, sender) {
+	start := fmt.Sprintf("INSERT INTO %s (%s) VALUES ", table, l.syntax.Names(f.Columns))
+	room := l.packetBytes - len(start) - 2
+	return literals(f, ahead, "(", "),"), func(p *db.Parcel, first, last int64) (written int64, err error) {
+		for first <= last {
+			fitting := sort.Search(int(last-first), func(n int) bool { return len(p.Rows(first, first+int64(n)+1)) > min(room, insertBytes) })
+			rows := p.Rows(first, first+int64(fitting))
+			if len(rows) > room {
+				return 0, l.tooLarge(first)
+			}
+			n, err := l.Change(ctx, start+string(rows[:len(rows)-1]))
+			if err != nil {
+				return 0, countFrom(err, first)
+			}
+			written, first = written+n, first+int64(fitting)+1
+		}
+		return written, nil
+	}
+}
+
+func (l *load) tooLarge(row int64) error {
+	return &db.RowError{Row: row, Err: fmt.Errorf("the row takes more than the server's max_allowed_packet of %d bytes: raise that", l.packetBytes)}
+}
+
+// Call leaves warnings to the procedure. An argument that does not fit is an error, in strict mode.
+func (l *load) Call(ctx context.Context, t *db.Target, f *db.Feed) error {
+	ahead, _, err := l.pinZone(ctx)
+	if err != nil {
+		return err
+	}
+	layout := literals(f, ahead, "CALL "+l.syntax.Table(&t.Table)+"(", ")")
+	return f.Each(ctx, insertBytes, layout.Encode, func(p *db.Parcel) error {
+		for row := p.First; row <= p.Last; row++ {
+			if len(p.Rows(row, row))+2 > l.packetBytes {
+				return l.tooLarge(row)
+			}
+			if err := db.Exec(ctx, l, string(p.Rows(row, row))); errorNumber(err) == errInsideXA {
+				return errors.New("--call: the procedure commits or changes a table's definition, so a failed export could not be undone: accept that with --non-atomic")
+			} else if err != nil {
+				return f.Locate(l.rowFault(ctx, err, false), p, row)
+			}
+		}
+		return nil
+	})
+}
+
+var (
+	fileEscapes    = db.Escapes{'\\': '\\', '\t': 't', '\n': 'n', 0: '0'}
+	literalEscapes = db.Escapes{'\\': '\\', '\'': '\'', 0: '0'}
+)
+
+// literals spells every value in quotes, so that the server reads it as it would in a file.
+func literals(f *db.Feed, ahead int64, start, end string) *db.Layout {
+	layout := &db.Layout{Start: start, End: end, Separator: ','}
+	for i, c := range f.Columns {
+		before, after := wrapper(c.Type)
+		spell := speller(c, f.Schema[i].Type.Kind, ahead, &literalEscapes).Between(before+"'", "'"+after)
+		layout.Cells = append(layout.Cells, db.Cell{Spell: spell, Null: "NULL"})
+	}
+	return layout
+}
+
+// wrapper is the SQL around the text of a type that would take that text for its bytes.
+func wrapper(t typemap.SQLType) (before, after string) {
+	switch {
+	case isBit(t):
+		return "CAST(", " AS UNSIGNED)"
+	case t.Class == typemap.Binary:
+		return "UNHEX(", ")"
+	}
+	return "", ""
+}
+
+func speller(c db.TargetColumn, given batch.Kind, ahead int64, escapes *db.Escapes) db.Speller {
+	switch {
+	case c.Type.Class == typemap.Instant:
+		return db.InstantSpeller(ahead, "", escapes.Spell)
+	case c.Type.Class == typemap.Binary:
+		return db.PlainSpeller(batch.Binary)
+	case given == batch.String:
+		return escapes.Spell
+	case c.Limits.Year: // in which 0 is 2000
+		return func(dst []byte, v *batch.Vector, i int) []byte {
+			if v.Ints[i] == 0 {
+				dst = append(dst, "000"...)
+			}
+			return batch.SpellInt(dst, v.Ints[i])
+		}
+	case given.IsFloat(): // the server reads a double, and would round a float's shortest digits twice
+		return func(dst []byte, v *batch.Vector, i int) []byte {
+			return strconv.AppendFloat(dst, v.Floats[i], 'g', -1, 64)
+		}
+	}
+	return db.PlainSpeller(given)
+}
