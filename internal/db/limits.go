@@ -66,11 +66,16 @@ func (l Limits) checks(t typemap.SQLType, given batch.Type) (checks []check) {
 	add := func(find func(*batch.Vector) int, reason string, arguments ...any) {
 		checks = append(checks, check{find, t.Name + " " + fmt.Sprintf(reason, arguments...)})
 	}
-	text := given.Kind == batch.String
-	if l.Characters > 0 && t.Class != typemap.Array {
+	text, literal := given.Kind == batch.String, t.Class == typemap.Array
+	if literal {
+		t = *t.Element
+	}
+	if l.Characters > 0 && literal {
+		add(inText(l.hasLongElement), "holds at most %d characters: widen the column", l.Characters)
+	} else if l.Characters > 0 {
 		add(longer(l.Characters, l.length), "holds at most %d characters: widen the column", l.Characters)
 	}
-	if l.Bytes > 0 && t.Class != typemap.Array {
+	if l.Bytes > 0 && !literal {
 		add(longer(l.Bytes, func(text []byte) int { return len(text) }), "holds at most %d bytes: widen the column", l.Bytes)
 	}
 	if l.Scale != nil && (text || given.Kind.IsFloat() || *l.Scale < 0) {
@@ -163,6 +168,16 @@ func (l Limits) length(text []byte) int {
 		text = bytes.TrimRight(text, " ")
 	}
 	return utf8.RuneCount(text)
+}
+
+var quotedElement = regexp.MustCompile(`(?s)"(?:[^"\\]|\\.)*"`)
+
+// hasLongElement looks in an array's literal for what the server would cut unasked: spaces at the end, which need quotes.
+func (l Limits) hasLongElement(literal []byte) bool {
+	return bytes.Contains(literal, []byte(` "`)) && slices.ContainsFunc(quotedElement.FindAll(literal, -1), func(quoted []byte) bool {
+		escapes := bytes.Count(quoted, []byte(`\`)) - bytes.Count(quoted, []byte(`\\`))
+		return l.length(quoted[1:len(quoted)-1])-escapes > l.Characters
+	})
 }
 
 func (l Limits) isPosition(text []byte) bool {

@@ -35,18 +35,29 @@ func (s sink) Load(ctx context.Context, t *Target, schema batch.Schema, rows bat
 		return Counts{}, err
 	}
 	defer session.Close() // it has been set up to write, so nothing else may use it
-	l := &loader{Target: t, x: session.Syntax(), feed: newFeed(t, schema, rows)}
+	l := &loader{Target: t, x: session.Syntax()}
+	steps := []func(context.Context) error{l.prepareStaging, l.run}
+	if t.Destination.Validate {
+		audit := NewAudit(t, schema, rows)
+		rows, steps = audit, []func(context.Context) error{
+			func(ctx context.Context) error { return audit.Begin(ctx, l.w, l.places) },
+			l.prepareStaging, l.run,
+			func(ctx context.Context) error { return audit.Finish(ctx, l.w, l.places) },
+		}
+	}
+	l.feed = newFeed(t, schema, rows)
 	if l.w, l.places, err = session.(Writer).BeginLoad(ctx, t, l.planWork()); err != nil {
 		return Counts{}, err
+	} else if t.Staging != nil {
+		l.places.Work = l.x.Table(t.Staging)
 	}
-	if err = l.run(ctx); err == nil {
-		err = l.w.Commit(ctx)
+	for _, step := range append(steps, l.emptyStaging, l.w.Commit) {
+		if err := step(ctx); err != nil {
+			return Counts{Read: l.feed.read}, l.undo(ctx, err)
+		}
 	}
-	if err == nil {
-		l.counts.Read = l.feed.read
-		return l.counts, nil
-	}
-	return Counts{Read: l.feed.read}, l.undo(ctx, err)
+	l.counts.Read = l.feed.read
+	return l.counts, nil
 }
 
 // A loader runs one load.
@@ -81,9 +92,7 @@ func (l *loader) run(ctx context.Context) (err error) {
 	switch {
 	case l.Destination.Call != "":
 		return l.w.Call(ctx, l.Target, l.feed)
-	case l.Staging != nil:
-		return l.throughStaging(ctx)
-	case l.feed.numbered:
+	case l.Staging != nil || l.feed.numbered:
 		return l.through(ctx, l.places.Work)
 	}
 	if err := l.truncate(ctx); err != nil {
@@ -122,20 +131,26 @@ func (l *loader) checkInserted(want int64) error {
 	return nil
 }
 
-func (l *loader) throughStaging(ctx context.Context) (err error) {
-	staging := l.x.Table(l.Staging)
-	if l.Destination.ClearStaging {
-		_, err = l.w.Change(ctx, "DELETE FROM "+staging)
-	} else {
+func (l *loader) prepareStaging(ctx context.Context) (err error) {
+	switch {
+	case l.Staging == nil:
+		return nil
+	case l.Destination.ClearStaging:
+		_, err = l.w.Change(ctx, "DELETE FROM "+l.places.Work)
+	default:
 		err = requireEmpty(ctx, l.w, l.Staging)
 	}
 	if err != nil {
 		return fmt.Errorf("--staging-table: %w", err)
 	}
-	if err := l.through(ctx, staging); err != nil {
-		return err
+	return nil
+}
+
+func (l *loader) emptyStaging(ctx context.Context) error {
+	if l.Staging == nil {
+		return nil
 	}
-	deleted, err := l.w.Change(ctx, "DELETE FROM "+staging)
+	deleted, err := l.w.Change(ctx, "DELETE FROM "+l.places.Work)
 	if err == nil && deleted != l.feed.read {
 		return fmt.Errorf("--staging-table: it held %d rows, not the %d that were read: something else writes to it", deleted, l.feed.read)
 	}

@@ -34,11 +34,11 @@ func (m *merger) run(ctx context.Context) (err error) {
 	if missing == 0 {
 		return nil
 	}
-	unmatched := ""
+	from, unmatched := m.work+" AS w", ""
 	if missing < read {
-		unmatched = m.unmatched()
+		from, unmatched = m.unmatched()
 	}
-	if m.counts.Inserted, err = m.apply(ctx, func(rows string) string { return m.insertSQL(And(unmatched, rows)) }); err != nil {
+	if m.counts.Inserted, err = m.apply(ctx, func(rows string) string { return m.insertSQL(from, And(unmatched, rows)) }); err != nil {
 		return err
 	}
 	return m.checkInserted(missing)
@@ -49,7 +49,8 @@ func (m *merger) update(ctx context.Context) (missing int64, err error) {
 	onlyKeys := len(m.Key) == len(m.Columns)
 	countTells := m.KeyIsUnique() && !m.Traits.Triggers && !m.Traits.Diverts && !onlyKeys
 	if !countTells {
-		found, err := List(ctx, m.w, "SELECT count(*) FROM "+m.work+" AS w WHERE "+m.unmatched())
+		from, unmatched := m.unmatched()
+		found, err := List(ctx, m.w, "SELECT count(*) FROM "+from+" WHERE "+unmatched)
 		if err != nil {
 			return 0, err
 		}
@@ -68,8 +69,9 @@ func (m *merger) matches() string {
 	return And(each(m.Key, func(i int) string { return fmt.Sprintf("t.%s = w.%[1]s", m.x.Name(m.Columns[i].Name)) })...)
 }
 
-func (m *merger) unmatched() string {
-	return "NOT EXISTS (SELECT 1 FROM " + m.places.Table + " AS t WHERE " + m.matches() + ")"
+// unmatched is a join, since with no index MariaDB and SQLite would run a subquery once for each row.
+func (m *merger) unmatched() (from, where string) {
+	return m.work + " AS w LEFT JOIN " + m.places.Table + " AS t ON " + m.matches(), "t." + m.x.Name(m.Columns[m.Key[0]].Name) + " IS NULL"
 }
 
 func (m *merger) updateSQL(rows string) string {
@@ -86,12 +88,13 @@ func (m *merger) updateSQL(rows string) string {
 	return fmt.Sprintf("UPDATE %s AS t SET %s FROM %s AS w WHERE %s", m.places.Table, strings.Join(set, ", "), m.work, where)
 }
 
-func (m *merger) insertSQL(where string) string {
+func (m *merger) insertSQL(from, where string) string {
 	names, overriding := m.x.Names(m.Columns), ""
-	if slices.ContainsFunc(m.Columns, func(c TargetColumn) bool { return c.Fixed }) {
+	if m.x.PostgreSQL && m.Table.View || slices.ContainsFunc(m.Columns, func(c TargetColumn) bool { return c.Fixed }) {
 		overriding = " OVERRIDING SYSTEM VALUE"
 	}
-	return fmt.Sprintf("INSERT INTO %s (%s)%s SELECT %[2]s FROM %[4]s AS w WHERE %s", m.places.Table, names, overriding, m.work, cmp.Or(where, "1 = 1"))
+	values := Join(m.Columns, func(c TargetColumn) string { return "w." + m.x.Name(c.Name) })
+	return fmt.Sprintf("INSERT INTO %s (%s)%s SELECT %s FROM %s WHERE %s", m.places.Table, names, overriding, values, from, cmp.Or(where, "1 = 1"))
 }
 
 // refuseRepeats lets the server compare keys, as only it knows which are equal.

@@ -54,6 +54,7 @@ type Destination struct {
 	// An UpdateKey becomes its primary key.
 	Create    batch.Schema `json:"create,omitempty"`
 	NonAtomic bool         `json:"non_atomic,omitempty"` // accept a table that cannot roll back
+	Validate  bool         `json:"validate,omitempty"`   // read the rows back before the commit, and compare
 }
 
 // A Target is a described destination. It is plain data. To fill fewer columns,

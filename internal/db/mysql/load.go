@@ -47,6 +47,9 @@ func (s *session) BeginLoad(ctx context.Context, t *db.Target, work []db.TargetC
 
 func (l *load) xid() string { return "'ladle-" + l.thread.Load().id + "'" }
 
+// hashJoins lets MariaDB match keys that have no index, as MySQL does unasked.
+const hashJoins = ", join_buffer_size = 33554432 /*M! , join_cache_level = 4, join_buffer_space_limit = 67108864 */"
+
 func (l *load) setUp(ctx context.Context) error {
 	rows, err := db.Query(ctx, l, "SELECT @@sql_mode, @@max_allowed_packet, @@local_infile")
 	if err != nil {
@@ -57,7 +60,7 @@ func (l *load) setUp(ctx context.Context) error {
 	l.syntax.BackslashEscapes = true
 	l.packetBytes, _ = strconv.Atoi(rows[0][1])
 	l.filesAllowed = rows[0][2] == "1" && l.Bool("allowLoadLocalInfile", true) && l.Bool("allowLocalInfile", true)
-	return db.Exec(ctx, l, "SET SESSION TRANSACTION READ WRITE", "SET autocommit = 0, sql_notes = 1, sql_safe_updates = 0, sql_big_selects = 1, sql_mode = '"+strings.Join(modes, ",")+"'")
+	return db.Exec(ctx, l, "SET SESSION TRANSACTION READ WRITE", "SET autocommit = 0, sql_notes = 1, sql_safe_updates = 0, sql_big_selects = 1, sql_mode = '"+strings.Join(modes, ",")+"'"+hashJoins)
 }
 
 func (l *load) createTemporary(ctx context.Context, definition string) error {

@@ -72,7 +72,7 @@ func (s *session) unsafeEngine(ctx context.Context, t *db.Table) (string, error)
 			continue
 		}
 		seen[m[0]] = true
-		beneath, err := s.findName(ctx, strings.ReplaceAll(m[1], "``", "`"), strings.ReplaceAll(m[2], "``", "`"))
+		beneath, err := s.FindTable(ctx, strings.ReplaceAll(m[1], "``", "`"), strings.ReplaceAll(m[2], "``", "`"))
 		if err != nil {
 			return "", err
 		} else if beneath == nil {

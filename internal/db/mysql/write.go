@@ -126,47 +126,55 @@ func (l *load) loadFile(ctx context.Context, sql string, data []byte) (int64, er
 
 func (l *load) byInserts(ctx context.Context, table string, f *db.Feed, ahead int64) (*db.Layout, sender) {
 	start := fmt.Sprintf("INSERT INTO %s (%s) VALUES ", table, l.syntax.Names(f.Columns))
-	room := l.packetBytes - len(start) - 2
 	return literals(f, ahead, "(", "),"), func(p *db.Parcel, first, last int64) (written int64, err error) {
-		for first <= last {
-			fitting := sort.Search(int(last-first), func(n int) bool { return len(p.Rows(first, first+int64(n)+1)) > min(room, insertBytes) })
-			rows := p.Rows(first, first+int64(fitting))
-			if len(rows) > room {
-				return 0, l.tooLarge(first)
-			}
-			n, err := l.Change(ctx, start+string(rows[:len(rows)-1]))
-			if err != nil {
-				return 0, countFrom(err, first)
-			}
-			written, first = written+n, first+int64(fitting)+1
-		}
-		return written, nil
+		err = l.inPackets(p, first, last, start, func(sql string, first int64) error {
+			n, err := l.Change(ctx, sql)
+			written += n
+			return countFrom(err, first)
+		})
+		return written, err
 	}
 }
 
-func (l *load) tooLarge(row int64) error {
-	return &db.RowError{Row: row, Err: fmt.Errorf("the row takes more than the server's max_allowed_packet of %d bytes: raise that", l.packetBytes)}
+// inPackets passes on rows, after start and less their last separator, in runs that the server will take.
+func (l *load) inPackets(p *db.Parcel, first, last int64, start string, run func(sql string, first int64) error) error {
+	room := l.packetBytes - len(start) - 2
+	for first <= last {
+		more := int64(sort.Search(int(last-first), func(n int) bool { return len(p.Rows(first, first+int64(n)+1)) > min(room, insertBytes) }))
+		rows := p.Rows(first, first+more)
+		if len(rows) > room {
+			return &db.RowError{Row: first, Err: fmt.Errorf("the row takes more than the server's max_allowed_packet of %d bytes: raise that", l.packetBytes)}
+		}
+		if err := run(start+string(rows[:len(rows)-1]), first); err != nil {
+			return err
+		}
+		first += more + 1
+	}
+	return nil
 }
 
-// Call leaves warnings to the procedure. An argument that does not fit is an error, in strict mode.
+// Call sends many calls at once, and has the server count those that succeed. It leaves
+// warnings to the procedure, since an argument that does not fit is an error.
 func (l *load) Call(ctx context.Context, t *db.Target, f *db.Feed) error {
 	ahead, _, err := l.pinZone(ctx)
 	if err != nil {
 		return err
 	}
-	layout := literals(f, ahead, "CALL "+l.syntax.Table(&t.Table)+"(", ")")
+	layout := literals(f, ahead, "CALL "+l.syntax.Table(&t.Table)+"(", ");SET @ladle = @ladle + 1;")
 	return f.Each(ctx, insertBytes, layout.Encode, func(p *db.Parcel) error {
-		for row := p.First; row <= p.Last; row++ {
-			if len(p.Rows(row, row))+2 > l.packetBytes {
-				return l.tooLarge(row)
-			}
-			if err := db.Exec(ctx, l, string(p.Rows(row, row))); errorNumber(err) == errInsideXA {
+		return l.inPackets(p, p.First, p.Last, "SET @ladle = 0;", func(sql string, first int64) error {
+			err := db.Exec(ctx, l, sql)
+			if errorNumber(err) == errInsideXA {
 				return errors.New("--call: the procedure commits or changes a table's definition, so a failed export could not be undone: accept that with --non-atomic")
-			} else if err != nil {
-				return f.Locate(l.rowFault(ctx, err, false), p, row)
+			} else if err == nil {
+				return nil
 			}
-		}
-		return nil
+			counted, _ := db.List(ctx, l, "SELECT @ladle")
+			if done, unknown := strconv.ParseInt(strings.Join(counted, ""), 10, 64); unknown == nil {
+				return f.Locate(l.rowFault(ctx, err, false), p, first+done)
+			}
+			return err
+		})
 	})
 }
 

@@ -18,13 +18,15 @@ func rowFault(err error) error {
 	if e.PgError == nil || !slices.ContainsFunc([]string{"22", "23", "44", "54", "P0"}, func(class string) bool { return strings.HasPrefix(e.Code, class) }) {
 		return err
 	}
-	fault := &db.RowError{Column: e.ColumnName, Err: err}
-	if m := keyPattern.FindStringSubmatch(e.Detail); m != nil && e.ConstraintName != "" && e.Code != "23514" {
+	fault, detail := &db.RowError{Column: e.ColumnName, Err: err}, strings.Join(strings.Fields(strings.TrimSuffix(e.Detail, ".")), " ")
+	if e.Code == "23503" && strings.HasSuffix(e.Detail, `"`+e.TableName+`".`) { // rows refer to each other, so none can be tried alone
+		return fmt.Errorf("%w: %s", err, detail)
+	} else if m := keyPattern.FindStringSubmatch(e.Detail); m != nil && e.ConstraintName != "" && e.Code != "23514" {
 		fault.Column, fault.Value = strings.ReplaceAll(m[1], `"`, ""), db.Quote(m[2])
 	} else if e.Code == "23502" {
 		fault.Value = "NULL"
 	} else if e.Detail != "" {
-		fault.Err = fmt.Errorf("%w: %.300s", err, strings.Join(strings.Fields(strings.TrimSuffix(e.Detail, ".")), " "))
+		fault.Err = fmt.Errorf("%w: %.300s", err, detail)
 	}
 	return fault
 }

@@ -18,7 +18,11 @@ const parcelBytes = 128 << 10
 
 func (s *session) BeginLoad(ctx context.Context, t *db.Target, work []db.TargetColumn) (db.Transaction, db.Places, error) {
 	places := db.Places{Table: syntax.Table(&t.Table), Work: "pg_temp.ladle_rows"}
-	if err := db.Exec(ctx, s, "BEGIN; "+s.localSettings()+"SET LOCAL client_min_messages = error; "+t.CreateSQL); err != nil || work == nil {
+	begin := "BEGIN; "
+	if t.Destination.Validate && len(t.Key) == 0 { // it compares the whole table before and after
+		begin = "BEGIN ISOLATION LEVEL REPEATABLE READ; "
+	}
+	if err := db.Exec(ctx, s, begin+s.localSettings()+"SET LOCAL client_min_messages = error; "+t.CreateSQL); err != nil || work == nil {
 		return s, places, err
 	}
 	err := db.Exec(ctx, s, "CREATE TEMPORARY TABLE ladle_rows ("+syntax.Declarations(work)+") ON COMMIT DROP")

@@ -110,7 +110,7 @@ func limits(t typemap.SQLType) db.Limits {
 	case t.Name == "name":
 		l.Bytes = 63
 	case t.Name == `"char"`:
-		l.Drops = `(?s)^[^\\].|^\\[^0-3]|[^\x00-\x7f]`
+		l.Drops = `(?s)^[^\\{].|^\\[^0-3]|[^\x00-\x7f]`
 	}
 	return l
 }

@@ -49,6 +49,9 @@ func testForeignKey(t *testing.T, d DB) {
 		want = db.RowError{Row: 2}
 	}
 	d.Blames(t, Upsert(table, "id"), Rows("1|1", "2|7", "3|1"), want)
+	if d.Kind == "postgres" { // which looks only after the last row
+		want.Row = 0
+	}
 	d.Blames(t, Into(table), Rows("1|1", "2|7", "3|1"), want)
 	d.Holds(t, table)
 }

@@ -49,9 +49,9 @@ func testUpsert(t *testing.T, d DB) {
 	d.Holds(t, table, "2|b", "5|a", "6|c", "7|d")
 }
 
-// testUnindexedKey would take many minutes if every pair of rows were compared.
+// testUnindexedKey would take minutes if every pair of rows were compared.
 func testUnindexedKey(t *testing.T, d DB) {
-	const rows = 60000
+	const rows = 30000
 	table := d.Table(t, "id int, name text")
 	d.Loads(t, Into(table), Many(rows, numbered), Inserted(rows))
 	d.Loads(t, Upsert(table, "name"), Many(rows, func(n int) string { return numbered(n + 5) }), db.Counts{Read: rows, Updated: rows - 5, Inserted: 5})

@@ -132,7 +132,7 @@ func (d DB) load(ctx context.Context, t testing.TB, to db.Destination, in Input)
 func (d DB) Loads(t testing.TB, to db.Destination, in Input, want db.Counts) {
 	t.Helper()
 	counts, err := d.Load(t, to, in)
-	dbtest.Equal(t, fmt.Sprintf("load of %+v", to), fmt.Sprintf("%+v %v", counts, err), fmt.Sprintf("%+v <nil>", want))
+	dbtest.Equal(t, "load", fmt.Sprintf("%+v %v", counts, err), fmt.Sprintf("%+v <nil>", want))
 }
 
 // Fails checks that a load fails with one line that holds want.
@@ -148,7 +148,7 @@ func (d DB) Blames(t testing.TB, to db.Destination, in Input, want db.RowError) 
 	_, err := d.Load(t, to, in)
 	fault, ok := errors.AsType[*db.RowError](err)
 	if !ok || fault.Row != want.Row || fault.Column != want.Column || fault.Value != want.Value || strings.Contains(err.Error(), "\n") {
-		t.Errorf("load of %+v: got %#v (%v), want row %d, column %s, value %s", to, fault, err, want.Row, want.Column, want.Value)
+		t.Errorf("got row %d, %v; want row %d, column %s, value %s", rowOf(err), err, want.Row, want.Column, want.Value)
 	}
 }
 

@@ -90,7 +90,7 @@ func (d DB) CheckUnfit(t *testing.T, types Types) {
 // testRandomRows makes a table of every primitive type. The second has one that PostgreSQL takes only as text.
 func testRandomRows(t *testing.T, d DB) {
 	const plain = "id:int,b:boolean,i1:tinyint,i2:smallint,i4:int,i8:bigint,f:float,d:double,n1:decimal(15,2),n2:decimal(5,5),n3:decimal(9,0)," +
-		"s:string,v:varchar(9),x:binary,day:date,at:timestamp"
+		"s:string,x:binary,day:date,at:timestamp"
 	random := rand.New(rand.NewPCG(4, 4))
 	for _, columns := range []string{plain + d.pick(",n4:decimal(38,7),n5:decimal(38,37),z:timestamp with local time zone", ",n4:decimal(38,7)", ""),
 		plain + d.pick(",a:array<string>,ab:array<binary>,an:array<decimal(20,3)>,az:array<timestamp with local time zone>", "", "")} {

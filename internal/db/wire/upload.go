@@ -2,7 +2,6 @@ package wire
 
 import (
 	"context"
-	"crypto/tls"
 	"errors"
 	"time"
 )
@@ -14,11 +13,7 @@ var ErrUploadCut = errors.New("the database stopped taking rows")
 // reply on another goroutine, since a server that cannot talk stops listening.
 // Only listen may use c. When it returns, the context of upload ends.
 func (c *Conn) Upload(upload func(ctx context.Context, write func([]byte) error) error, listen func() error) error {
-	plain := c.conn
-	if secure, ok := plain.(*tls.Conn); ok {
-		plain = secure.NetConn()
-	}
-	s := plain.(*socket)
+	s := c.socket
 	timeout := s.timeout // which starts when the server has everything
 	s.timeout = 0
 	defer func() {
