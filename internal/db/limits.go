@@ -118,6 +118,9 @@ func (l Limits) checks(t typemap.SQLType, given batch.Type) (checks []check) {
 	return checks
 }
 
+// DatePart is a pattern for Drops that finds a date before a time of day.
+const DatePart = `^\s*\d+[-/]\d`
+
 var (
 	timeOfDay  = regexp.MustCompile(`[1-9]\d?:\d\d|:[\d.]*[1-9]`)
 	zoneOffset = regexp.MustCompile(`:\d\d(?:\.\d*)? ?(?:[+-]\d|Z)`)

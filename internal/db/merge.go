@@ -69,8 +69,11 @@ func (m *merger) matches() string {
 	return And(each(m.Key, func(i int) string { return fmt.Sprintf("t.%s = w.%[1]s", m.x.Name(m.Columns[i].Name)) })...)
 }
 
-// unmatched is a join, since with no index MariaDB and SQLite would run a subquery once for each row.
+// unmatched is a join, since with no index SQLite would run a subquery once for each row.
 func (m *merger) unmatched() (from, where string) {
+	if m.places.SearchWork {
+		return m.work + " AS w", fmt.Sprintf("w.%s NOT IN (SELECT DISTINCT w.%[1]s FROM %s AS t, %s AS w WHERE %s)", ordinalColumn, m.places.Table, m.work, m.matches())
+	}
 	return m.work + " AS w LEFT JOIN " + m.places.Table + " AS t ON " + m.matches(), "t." + m.x.Name(m.Columns[m.Key[0]].Name) + " IS NULL"
 }
 

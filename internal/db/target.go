@@ -79,6 +79,7 @@ func (t *targeter) openTable(ctx context.Context) error {
 	if err := t.choose(shape.Columns); err != nil {
 		return err
 	}
+	t.Traits.Omits = slices.ContainsFunc(shape.Columns, func(c TargetColumn) bool { return !c.Optional && !slices.Contains(columnNames(t.Columns), c.Name) })
 	// Defaults and generated columns are worked out in the session's zone.
 	t.Traits.ZoneBound = shape.ZoneBound && (shape.Triggers || len(t.Columns) < len(shape.Columns)+len(shape.Generated))
 	return nil

@@ -42,7 +42,11 @@ type Transaction interface {
 }
 
 // Places names, in SQL, the tables of a load.
-type Places struct{ Table, Work string }
+type Places struct {
+	Table, Work string
+	// SearchWork says that keys are quick to find only in Work, which a statement may name twice.
+	SearchWork bool
+}
 
 // A Shape is what a load must know about a table.
 type Shape struct {
@@ -59,6 +63,7 @@ type Traits struct {
 	Triggers bool   `json:"triggers,omitempty"`
 	Function bool   `json:"function,omitempty"` // it is no table, and no procedure either, so a query calls it
 	Variadic bool   `json:"variadic,omitempty"` // its last parameter is
+	Omits    bool   `json:"omits,omitempty"`    // a column that is not filled has no default
 	// Diverts says that rows may rightly go elsewhere, so that the server does not count them.
 	Diverts bool `json:"diverts,omitempty"`
 	// Indirect says that the bulk path would not treat rows as an INSERT does.

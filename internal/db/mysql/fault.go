@@ -15,6 +15,7 @@ import (
 const (
 	errIncompleteRollback = 1196
 	errNoDefault          = 1364
+	errInvalidJSON        = 3140
 	errInsideXA           = 1399
 )
 
@@ -27,8 +28,9 @@ var (
 	// harmless warnings are about the binary log, or about what a later version will drop.
 	harmless = []string{"1287", "1592", "1681", "3719"}
 
-	columnPattern     = regexp.MustCompile("(?:^Column|for (?:value in )?column|NOT NULL column) (?:'(.*?)'|`.*`\\.`(.*?)`)|FOREIGN KEY \\(`(.*?)`\\)")
+	columnPattern     = regexp.MustCompile("(?:^Column|for column|NOT NULL column) (?:'(.*?)'|`.*`\\.`(.*?)`)|FOREIGN KEY \\(`(.*?)`\\)")
 	duplicatePattern  = regexp.MustCompile(`(?s)^Duplicate entry '(.*)' for key '(?:.*\.)?(.*)'$`)
+	checkPattern      = regexp.MustCompile("^CONSTRAINT `[^`.]*\\.([^`]*)` failed") // of one column, as MariaDB checks json
 	rowNumberPattern  = regexp.MustCompile(` at row (\d+)`)
 	errHiddenWarnings = errors.New("the server changed or skipped something, and does not say what: raise its max_error_count")
 )
@@ -63,9 +65,11 @@ func (l *load) rowFault(ctx context.Context, err error, warning bool) error {
 		if fault.Column = l.keyColumns(ctx, m[2]); fault.Column == "" {
 			fault.Value = db.Quote(m[1])
 		}
+	} else if m := checkPattern.FindStringSubmatch(e.message); m != nil {
+		fault.Column = m[1]
 	} else if m := columnPattern.FindStringSubmatch(e.message); m != nil {
 		fault.Column = strings.ReplaceAll(m[1]+m[2]+m[3], "`", "")
-		if _, name, qualified := strings.Cut(fault.Column, "."); qualified && strings.Contains(m[0], "value in") {
+		if _, name, qualified := strings.Cut(fault.Column, "."); qualified && e.number == errInvalidJSON {
 			fault.Column = name
 		}
 	}

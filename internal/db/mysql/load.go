@@ -37,6 +37,7 @@ func (s *session) BeginLoad(ctx context.Context, t *db.Target, work []db.TargetC
 		err = l.createTemporary(ctx, l.places.Table+" "+s.syntax.Definition(t))
 	}
 	if err == nil && work != nil {
+		l.places.SearchWork = lacksIndex(t) && s.mariaDB() // MySQL has hash joins instead
 		err = l.createTemporary(ctx, l.places.Work+" "+l.workDefinition(work))
 	}
 	if err == nil && l.sealed {
@@ -47,9 +48,6 @@ func (s *session) BeginLoad(ctx context.Context, t *db.Target, work []db.TargetC
 
 func (l *load) xid() string { return "'ladle-" + l.thread.Load().id + "'" }
 
-// hashJoins lets MariaDB match keys that have no index, as MySQL does unasked.
-const hashJoins = ", join_buffer_size = 33554432 /*M! , join_cache_level = 4, join_buffer_space_limit = 67108864 */"
-
 func (l *load) setUp(ctx context.Context) error {
 	rows, err := db.Query(ctx, l, "SELECT @@sql_mode, @@max_allowed_packet, @@local_infile")
 	if err != nil {
@@ -59,8 +57,9 @@ func (l *load) setUp(ctx context.Context) error {
 	modes = append(modes, "STRICT_ALL_TABLES", "NO_AUTO_VALUE_ON_ZERO", "NO_ENGINE_SUBSTITUTION")
 	l.syntax.BackslashEscapes = true
 	l.packetBytes, _ = strconv.Atoi(rows[0][1])
-	l.filesAllowed = rows[0][2] == "1" && l.Bool("allowLoadLocalInfile", true) && l.Bool("allowLocalInfile", true)
-	return db.Exec(ctx, l, "SET SESSION TRANSACTION READ WRITE", "SET autocommit = 0, sql_notes = 1, sql_safe_updates = 0, sql_big_selects = 1, sql_mode = '"+strings.Join(modes, ",")+"'"+hashJoins)
+	// LOAD DATA would make up a value for a column that needs one, with no warning.
+	l.filesAllowed = rows[0][2] == "1" && !l.target.Traits.Omits && l.Bool("allowLoadLocalInfile", true) && l.Bool("allowLocalInfile", true)
+	return db.Exec(ctx, l, "SET SESSION TRANSACTION READ WRITE", "SET autocommit = 0, sql_notes = 1, sql_safe_updates = 0, sql_big_selects = 1, join_buffer_size = 33554432, sql_mode = '"+strings.Join(modes, ",")+"'")
 }
 
 func (l *load) createTemporary(ctx context.Context, definition string) error {
@@ -71,12 +70,16 @@ func (l *load) createTemporary(ctx context.Context, definition string) error {
 	return err
 }
 
+func lacksIndex(t *db.Target) bool {
+	return len(t.Key) > 0 && !slices.ContainsFunc(t.Key, func(i int) bool { return slices.Contains(t.Table.Indexed, t.Columns[i].Name) })
+}
+
 // workDefinition has an index on the key if the table has none, since some servers would compare every pair of rows.
 func (l *load) workDefinition(work []db.TargetColumn) string {
 	ordinal := l.syntax.Name(work[len(work)-1].Name)
 	body := db.Join(work[:len(work)-1], func(c db.TargetColumn) string { return l.syntax.Name(c.Name) + " " + c.Declared + " NULL" })
 	body += ", " + ordinal + " bigint PRIMARY KEY"
-	if t := l.target; len(t.Key) > 0 && !slices.ContainsFunc(t.Key, func(i int) bool { return slices.Contains(t.Table.Indexed, work[i].Name) }) {
+	if t := l.target; lacksIndex(t) {
 		body += ", KEY (" + db.Join(t.Key, func(i int) string {
 			const prefix = 48
 			c := work[i]

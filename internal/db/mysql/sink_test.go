@@ -34,7 +34,7 @@ func TestSinkTypes(t *testing.T) {
 			"decimal(4,4)": {"-0.0001"}, "decimal(65,2)": {strings.Repeat("9", 63)}, "date": {"'0001-01-01'"}, "datetime(6)": {"'9999-12-31 23:59:59.999999'"},
 			"timestamp(6)": {"'2038-01-19 08:44:07.999999'", "'1970-01-01 05:30:01'"}, "time(2)": {"'-838:59:59'", "'-00:00:00.05'"},
 			"char(4)": {"'NULL'"}, "varchar(2) character set latin1": {"'é€'"}, "text character set utf16": {"'é😀'"}, "text": {`'\t\r\n\0\\N'''`, "''", `'\\N'`},
-			"binary(2)": {"'a'"}, "blob": {"X'e25c0a09ff00'", "''"}, "enum('2', '1', 'it''s', '')": {"'1'", "'it''s'", "''"}, "enum('😀', '😁')": {"'😁'"},
+			"binary(2)": {"'a'"}, "blob": {"X'e25c0a09ff00'", "''"}, "enum('2', '1', 'it''s', '')": {"'1'", "'it''s'", "''"}, "enum('😀', '😁') collate utf8mb4_bin": {"'😁'"},
 			"set('b', 'a')": {"'a,b'", "''"}, "json": {`'{"a": "é\\n"}'`, "'null'"}, "point": {"point(1, 2)"}, "geometry": {"ST_GeomFromText('LINESTRING(0 0, 1 1)', 4326)"},
 		}
 		unfit := Types{

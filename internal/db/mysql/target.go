@@ -149,9 +149,7 @@ func (s *session) targetColumn(declared string, facts []string) db.TargetColumn 
 		} else if facts[4] != "" || kind == kindYear || kind == kindBit {
 			c.Limits.Scale = &scale
 		}
-		if kind == kindTime {
-			c.Limits.Drops = `\d-\d`
-		}
+		c.Limits.Drops = map[byte]string{kindTime: db.DatePart, kindBit: `\D|^$`}[kind]
 	case name == "decimal":
 		c.Type.Class, c.Type.Precision, c.Type.Scale, c.Limits.Scale = typemap.Decimal, precision, scale, &scale
 	case name == "enum" || name == "set":

@@ -107,6 +107,9 @@ func limits(t typemap.SQLType) db.Limits {
 		l.Characters, l.Padded = modifier, len(words) == 1
 	case words[0] == "time" || words[0] == "timestamp" || words[0] == "interval":
 		l.TimeDigits, l.Drops = &modifier, finerThan[words[len(words)-1]]
+		if words[0] == "time" {
+			l.Drops = db.DatePart
+		}
 	case t.Name == "name":
 		l.Bytes = 63
 	case t.Name == `"char"`:
