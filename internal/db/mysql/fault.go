@@ -38,6 +38,9 @@ var (
 // warning returns the first of a statement's warnings that matters.
 func (l *load) warning(ctx context.Context, count int) error {
 	rows, err := db.Query(ctx, l, "SHOW WARNINGS")
+	if len(rows) > 1 && checkPattern.MatchString(rows[1][2]) && strings.Contains(rows[0][2], "json_valid") {
+		rows = rows[1:] // which names the column
+	}
 	for _, row := range rows {
 		if !slices.Contains(harmless, row[1]) {
 			number, _ := strconv.ParseUint(row[1], 10, 16)
