@@ -72,7 +72,7 @@ func cut(ctx context.Context, c Cutter, r *Relation, all Chunk, readers int) ([]
 		key, ok, err := c.Key(ctx, split)
 		if err != nil {
 			return nil, err
-		} else if !ok {
+		} else if !ok || len(finder.keys) > 0 && key.SQL != split.SQL { // an index does not order an expression
 			break
 		}
 		finder.keys = append(finder.keys, key)

@@ -24,7 +24,11 @@ type pointFinder struct {
 
 const (
 	// Guessing is given up, for counting, after this many rounds.
-	guessRounds = 3
+	guessRounds = 12
+	// Each round narrows a crowded range about this many times, so that 64 bits are soon crossed.
+	leastGuesses = 32
+	// A server counts this many rows in about the time of a few rounds.
+	cheapCount = 250_000
 	// Integers with gaps wider than this on average may well be bunched.
 	widestGap = 16
 	// This many sampled rows for each chunk make the chunks about equal.
@@ -47,7 +51,7 @@ func (f *pointFinder) find(ctx context.Context, readers int) ([]point, error) {
 			// An estimate can be double the truth, but InnoDB puts no range above half of the table.
 			f.share = max(total/int64(n), 1)
 			f.oversize = min(3*f.share, total*9/20)
-			return f.divide(ctx, nil, nil, n, guessRounds)
+			return f.divide(ctx, nil, nil, int64(n)*f.share, guessRounds)
 		}
 	}
 	f.keys = f.keys[:1]
@@ -87,7 +91,7 @@ func (f *pointFinder) sample(ctx context.Context, n int) ([]point, error) {
 	known := f.all
 	known.Where = And(known.Where, split.SQL+" IS NOT NULL")
 	picked := fmt.Sprintf("SELECT %s AS k %s ORDER BY %s LIMIT %d", split.SQL, f.x.From(f.relation, known), chance, n*samplesPerChunk)
-	values, err := f.sorted(ctx, picked)
+	values, err := f.sorted(ctx, nil, picked)
 	var points []point
 	for i := 1; i < n && len(values) > 0; i++ {
 		if p := values[i*len(values)/n]; !slices.Equal(p, values[0]) {
@@ -97,13 +101,14 @@ func (f *pointFinder) sample(ctx context.Context, n int) ([]point, error) {
 	return points, err
 }
 
-// sorted has the server sort a query whose column k holds values of the first key.
-func (f *pointFinder) sorted(ctx context.Context, query string) (points []point, err error) {
-	value := fmt.Sprintf(f.keys[0].Spell, "picked.k")
+// sorted has the server sort a query whose column k holds values of the key that follows prefix.
+func (f *pointFinder) sorted(ctx context.Context, prefix point, query string) (points []point, err error) {
+	rest := f.keys[len(prefix):]
+	value := fmt.Sprintf(rest[0].Spell, "picked.k")
 	rows, err := Query(ctx, f.session, fmt.Sprintf("SELECT %s AS v FROM (%s) AS picked ORDER BY picked.k", value, query))
 	for _, row := range rows {
-		if p := f.keys.point(row); p != nil {
-			points = append(points, p)
+		if p := rest.point(row); p != nil {
+			points = append(points, slices.Concat(prefix, p))
 		}
 	}
 	return points, err
@@ -115,12 +120,16 @@ func (f *pointFinder) from(low, high point, also string) string {
 	return "FROM " + f.x.Table(f.relation.Table) + " WHERE " + where
 }
 
-// divide cuts a range of an index into about n, by guessing and then cutting again where it guessed badly.
-func (f *pointFinder) divide(ctx context.Context, low, high point, n, rounds int) ([]point, error) {
-	if rounds == 0 {
+// divide cuts a range of an index that holds about total rows, by guessing and then cutting again where it guessed badly.
+func (f *pointFinder) divide(ctx context.Context, low, high point, total int64, rounds int) ([]point, error) {
+	if rounds == 0 || rounds < guessRounds && total < cheapCount {
 		return f.count(ctx, low, high)
 	}
-	guesses, err := f.guess(ctx, low, high, n)
+	n := int(total / f.share)
+	if rounds < guessRounds {
+		n = max(n, leastGuesses)
+	}
+	guesses, err := f.guess(ctx, low, high, nil, n)
 	if err != nil {
 		return nil, err
 	} else if len(guesses) == 0 {
@@ -135,12 +144,18 @@ func (f *pointFinder) divide(ctx context.Context, low, high point, n, rounds int
 	if err != nil {
 		return nil, err
 	}
+	var sum float64
+	for _, rows := range estimates {
+		sum += float64(rows)
+	}
+	// A planner with no statistics says the same of every range, and must not be believed at every depth.
+	trust := min(1, 2*float64(total)/max(sum, 1))
 	var points []point
 	var pending int64 // rows since the last point that was kept
-	for i, rows := range estimates {
-		low, next := ends[i], ends[i+1]
+	for i, estimate := range estimates {
+		low, next, rows := ends[i], ends[i+1], int64(trust*float64(estimate))
 		if rows > f.oversize {
-			inner, err := f.divide(ctx, low, next, int(rows/f.share)+1, rounds-1)
+			inner, err := f.divide(ctx, low, next, rows, rounds-1)
 			if err != nil {
 				return nil, err
 			}
@@ -154,23 +169,31 @@ func (f *pointFinder) divide(ctx context.Context, low, high point, n, rounds int
 }
 
 // guess returns the real keys nearest to values spread evenly over a range, without its first key.
-func (f *pointFinder) guess(ctx context.Context, low, high point, n int) ([]point, error) {
-	key := f.keys[0]
-	first := func(condition, direction string) string {
-		return fmt.Sprintf("(SELECT %[1]s AS k %[2]s ORDER BY %[1]s %[3]s LIMIT 1)", key.SQL, f.from(low, high, condition), direction)
+// Every row in the range starts with prefix.
+func (f *pointFinder) guess(ctx context.Context, low, high, prefix point, n int) ([]point, error) {
+	depth := len(prefix)
+	key := f.keys[depth]
+	var fixed string // which lets the server seek the next key in the index
+	for i, literal := range prefix {
+		fixed = And(fixed, f.keys[i].SQL+" = "+literal)
 	}
-	ends, err := f.sorted(ctx, first("", "ASC")+" UNION ALL "+first("", "DESC"))
+	first := func(condition, direction string) string {
+		return fmt.Sprintf("(SELECT %[1]s AS k %[2]s ORDER BY %[1]s %[3]s LIMIT 1)", key.SQL, f.from(low, high, And(fixed, condition)), direction)
+	}
+	ends, err := f.sorted(ctx, prefix, first("", "ASC")+" UNION ALL "+first("", "DESC"))
 	if err != nil || len(ends) < 2 {
 		return nil, err
 	}
-	probes := spread(key, ends[0][0], ends[1][0], n)
+	least, most := ends[0][depth], ends[1][depth]
+	if least == most && depth+1 < len(f.keys) {
+		return f.guess(ctx, low, high, ends[0], n)
+	}
+	probes := slices.Compact(spread(key, least, most, n))
 	if len(probes) == 0 {
 		return nil, nil
 	}
-	nearest := each(probes, func(probe string) string {
-		return first(key.SQL+" >= "+probe+" AND "+key.SQL+" > "+ends[0][0], "ASC")
-	})
-	return f.sorted(ctx, strings.Join(nearest, " UNION "))
+	nearest := each(probes, func(probe string) string { return first(key.SQL+" >= "+probe+" AND "+key.SQL+" > "+least, "ASC") })
+	return f.sorted(ctx, prefix, strings.Join(nearest, " UNION "))
 }
 
 // count walks a range of an index a share at a time. It suits any key, but reads them all.

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"fmt"
+	"strconv"
 	"testing"
 	"time"
 
@@ -36,8 +37,12 @@ func play(t testing.TB, schema batch.Schema, data []byte, loop bool) *rows {
 
 func TestDecimals(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		text := []byte(rapid.StringMatching(`-?\d{0,19}([.x]\d{0,4}){0,2}`).Draw(t, "text"))
-		kind := batch.DecimalType(rapid.IntRange(4, 22).Draw(t, "precision"), rapid.IntRange(0, 4).Draw(t, "scale"))
+		text := []byte(rapid.StringMatching(`-?\d{0,40}([.x]\d{0,20}){0,2}`).Draw(t, "text"))
+		scale := len(text) - 1 - bytes.LastIndexByte(text, '.') // as in a column, unless it is drawn anew
+		if scale > 20 || rapid.Bool().Draw(t, "other scale") {
+			scale = rapid.IntRange(0, 4).Draw(t, "scale")
+		}
+		kind := batch.DecimalType(rapid.IntRange(max(scale, 1), 38).Draw(t, "precision"), scale)
 		got, want := batch.NewVector(kind), batch.NewVector(kind)
 		appendDecimal(got, text)
 		if db.AppendText(want, text); fmt.Sprint(got) != fmt.Sprint(want) {
@@ -67,26 +72,26 @@ func FuzzRows(f *testing.F) {
 	})
 }
 
-func BenchmarkLineItem(b *testing.B) {
-	schema := batchtest.Schema(b, wiretest.LineItem)
-	row, texts := make([]byte, 4), wiretest.LineItemTexts
-	text := func(s string) { row = append(append(row, byte(len(s))), s...) }
-	for i, f := range schema {
-		switch f.Type.Kind {
-		case batch.BigInt:
-			row = binary.LittleEndian.AppendUint64(row, 1234567)
-		case batch.Int:
-			row = binary.LittleEndian.AppendUint32(row, 1234)
-		case batch.Decimal:
-			text([]string{"0.03", "17.00", "21168.23", "0.04"}[i%4])
-		case batch.Date:
-			text("\xcc\x07\x03\x0d")
-		default:
-			text(texts[0])
-			texts = texts[1:]
+func BenchmarkRows(b *testing.B) {
+	wiretest.MeasureShapes(b, func(schema batch.Schema, cells []string) []byte {
+		row := make([]byte, (10+len(cells)+7)/8)
+		for i, cell := range cells {
+			n, _ := strconv.ParseUint(cell, 10, 64)
+			switch kind := schema[i].Type.Kind; {
+			case cell == "":
+				row[(10+i)/8] |= 1 << ((10 + i) % 8)
+			case kind.IsInteger():
+				row = binary.LittleEndian.AppendUint64(row, n)[:len(row)+kind.Bits()/8]
+			case kind == batch.Date:
+				row = append(row, "\x04\xcc\x07\x03\x0d"...)
+			case len(cell) < nullCell:
+				row = append(append(row, byte(len(cell))), cell...)
+			default:
+				row = append(binary.LittleEndian.AppendUint32(row, 0xfd|uint32(len(cell))<<8), cell...)
+			}
 		}
-	}
-	wiretest.Measure(b, play(b, schema, bytes.Repeat(frame(nil, row), 4096), true), schema)
+		return frame(nil, row)
+	}, func(t testing.TB, schema batch.Schema, data []byte) batch.Reader { return play(t, schema, data, true) })
 }
 
 func TestIdentifyZone(t *testing.T) {

@@ -170,9 +170,11 @@ func TestLargeKeys(t *testing.T) {
 		d.Exec(t, "CREATE TABLE numbers (n int PRIMARY KEY) SELECT n FROM "+dbtest.Numbers(rows)+" ORDER BY n")
 		uuid := "insert(insert(insert(insert(sha2(n, 256), 33, 32, ''), 9, 0, '-'), 14, 4, '-4000-8000-'), 25, 4, '')"
 		tables := map[string]string{
-			"(k char(36) PRIMARY KEY)":           "SELECT " + uuid + " AS k",
-			"(a int, k int, PRIMARY KEY (a, k))": "SELECT 1 AS a, n AS k",
-			"(k varchar(20) NOT NULL UNIQUE)":    "SELECT concat('é', n) AS k",
+			"(k char(36) PRIMARY KEY)":                  "SELECT " + uuid + " AS k",
+			"(a int, k int, PRIMARY KEY (a, k))":        "SELECT 1 AS a, n AS k",
+			"(k bigint PRIMARY KEY)":                    "SELECT IF(n <= 120000, n, 200000 + CAST(POW(n - 120000, 4) AS SIGNED)) AS k",
+			"(a char(2), k bigint, PRIMARY KEY (a, k))": "SELECT IF(n < 120000, 'de', 'fr') AS a, n * n AS k",
+			"(k varchar(20) NOT NULL UNIQUE)":           "SELECT concat('é', n) AS k",
 		}
 		if d.Kind == "mariadb" {
 			tables["(k uuid PRIMARY KEY)"] = "SELECT " + uuid + " AS k"

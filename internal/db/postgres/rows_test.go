@@ -1,9 +1,9 @@
 package postgres
 
 import (
-	"bytes"
 	"encoding/binary"
 	"math/big"
+	"strings"
 	"testing"
 
 	"github.com/jackc/pgx/v5/pgproto3"
@@ -63,21 +63,23 @@ func FuzzRows(f *testing.F) {
 	})
 }
 
-func BenchmarkLineItem(b *testing.B) {
-	schema := batchtest.Schema(b, wiretest.LineItem)
-	var cells [][]byte
-	texts := wiretest.LineItemTexts
-	for i, f := range schema {
-		switch f.Type.Kind {
-		case batch.BigInt:
-			cells = append(cells, binary.BigEndian.AppendUint64(nil, 1234567))
-		case batch.Decimal:
-			cells = append(cells, numeric(big.NewInt([]int64{3, 1700, 2116823, 4}[i%4]), -2))
-		case batch.String:
-			cells, texts = append(cells, []byte(texts[0])), texts[1:]
-		default:
-			cells = append(cells, binary.BigEndian.AppendUint32(nil, 1234))
+func BenchmarkRows(b *testing.B) {
+	wiretest.MeasureShapes(b, func(schema batch.Schema, texts []string) []byte {
+		cells := make([][]byte, len(texts))
+		for i, text := range texts {
+			switch t := schema[i].Type; {
+			case text == "":
+			case t.Kind == batch.BigInt:
+				cells[i] = binary.BigEndian.AppendUint64(nil, 1234567)
+			case t.Kind == batch.Int || t.Kind == batch.Date:
+				cells[i] = binary.BigEndian.AppendUint32(nil, 1234)
+			case t.Kind == batch.Decimal:
+				unscaled, _ := new(big.Int).SetString(strings.Replace(text, ".", "", 1), 10)
+				cells[i] = numeric(unscaled, int32(-t.Scale))
+			default:
+				cells[i] = []byte(text)
+			}
 		}
-	}
-	wiretest.Measure(b, play(b, schema, bytes.Repeat(row(cells...), 4096), true), schema)
+		return row(cells...)
+	}, func(t testing.TB, schema batch.Schema, data []byte) batch.Reader { return play(t, schema, data, true) })
 }

@@ -13,14 +13,6 @@ import (
 	"ladle/internal/db/wire"
 )
 
-// LineItem is the shape of the TPC-H table, with a key.
-const LineItem = "id:bigint,orderkey:bigint,part:int,supplier:int,line:int," +
-	"quantity:decimal(15,2),price:decimal(15,2),discount:decimal(15,2),tax:decimal(15,2),flag:string,status:string," +
-	"shipped:date,committed:date,received:date,instruction:string,mode:string,comment:string"
-
-// LineItemTexts are the values of its strings.
-var LineItemTexts = []string{"N", "O", "DELIVER IN PERSON", "TRUCK", "carefully final deposits de"}
-
 type player struct {
 	net.Conn
 	reply *bytes.Reader
@@ -45,18 +37,6 @@ func Play(t testing.TB, data []byte, loop bool) *wire.Conn {
 		t.Fatal(err)
 	}
 	return conn
-}
-
-// Measure reads one batch for each iteration.
-func Measure(b *testing.B, rows batch.Reader, schema batch.Schema) {
-	b.ReportAllocs()
-	out := batch.New(schema)
-	for b.Loop() {
-		if err := rows.Read(out); err != nil {
-			b.Fatal(err)
-		}
-	}
-	b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*out.Rows), "ns/row")
 }
 
 // Drain reads to the first error, and checks that every batch is whole.
