@@ -60,40 +60,57 @@ func (s Sums) Check(got Sums, names []string) error {
 // A Summer gathers Sums. It is not safe for concurrent use.
 type Summer struct {
 	Sums
-	cells, rows []uint64
+	hasher Hasher
 }
 
 // Add counts the rows of b in.
 func (s *Summer) Add(b *batch.Batch) {
 	s.widen(len(b.Columns))
-	s.rows = Start(s.rows, b.Rows)
+	s.hasher.start(b.Rows)
 	for c, v := range b.Columns {
-		s.cells = Cells(s.cells, v)
-		var sum uint64
-		for i, cell := range s.cells {
-			sum += cell
-			s.rows[i] = s.rows[i]*odd + cell
-		}
-		s.Columns[c] += sum
+		s.Columns[c] += s.hasher.extend(v)
 	}
-	for _, row := range s.rows {
-		s.Whole += mix(row)
+	for _, row := range s.hasher.finish() {
+		s.Whole += row
 	}
 	s.Rows += int64(b.Rows)
 }
 
-// Start returns the hashes of n rows of no columns, in dst's memory.
-func Start(dst []uint64, n int) []uint64 {
-	dst = slices.Grow(dst[:0], n)[:n]
-	clear(dst)
-	return dst
+// A Hasher hashes rows, in memory that it uses again.
+type Hasher struct{ cells, rows []uint64 }
+
+// Rows hashes some columns of each row, or all if columns is nil. The result lasts until the next call.
+func (h *Hasher) Rows(b *batch.Batch, columns []int) []uint64 {
+	h.start(b.Rows)
+	for _, c := range columns {
+		h.extend(b.Columns[c])
+	}
+	for c := 0; columns == nil && c < len(b.Columns); c++ {
+		h.extend(b.Columns[c])
+	}
+	return h.finish()
 }
 
-// Extend makes the hashes of some rows cover one more column.
-func Extend(rows, cells []uint64) {
-	for i, cell := range cells {
-		rows[i] = Pair(rows[i], cell)
+func (h *Hasher) start(rows int) {
+	h.rows = slices.Grow(h.rows[:0], rows)[:rows]
+	clear(h.rows)
+}
+
+// extend makes the rows' hashes cover one more column, and returns its sum.
+func (h *Hasher) extend(v *batch.Vector) (sum uint64) {
+	h.cells = Cells(h.cells, v)
+	for i, cell := range h.cells {
+		sum += cell
+		h.rows[i] = h.rows[i]*odd + cell
 	}
+	return sum
+}
+
+func (h *Hasher) finish() []uint64 {
+	for i, row := range h.rows {
+		h.rows[i] = mix(row)
+	}
+	return h.rows
 }
 
 // Pair hashes two hashes, in order.
@@ -144,12 +161,12 @@ func nested(dst []uint64, v *batch.Vector) {
 	}
 	for _, child := range v.Children {
 		cells := Cells(nil, child)
-		if v.Offsets == nil {
-			Extend(dst, cells)
-			continue
-		}
 		for i := range dst {
-			for _, cell := range cells[v.Offsets[i]:v.Offsets[i+1]] {
+			first, end := i, i+1
+			if v.Offsets != nil {
+				first, end = v.Offsets[i], v.Offsets[i+1]
+			}
+			for _, cell := range cells[first:end] {
 				dst[i] = Pair(dst[i], cell)
 			}
 		}

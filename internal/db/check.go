@@ -15,7 +15,7 @@ type Position string
 
 // ParsePosition reads a number in plain or exponent notation.
 func ParsePosition(text string) (Position, bool) {
-	const longest = 66 // MySQL's widest decimal, with its point
+	const longest = 48 // three of them fit in a file's name
 	if _, exponent, _ := strings.Cut(strings.ToLower(text), "e"); len(text) > 2*longest || len(exponent) > 3 || !numberPattern.MatchString(text) {
 		return "", false
 	}
@@ -92,11 +92,12 @@ func (c *Check) IsTime() bool {
 // Narrow returns a copy of r with only the rows whose check value is in a range.
 func (c *Check) Narrow(r *Relation, within Range) *Relation {
 	narrowed := *r
-	narrowed.Selection.Where = And(c.x.embed(r.Selection.Where, ""), c.condition(within))
+	narrowed.Selection.Where = And(c.x.embed(r.Selection.Where, ""), c.Condition(within))
 	return &narrowed
 }
 
-func (c *Check) condition(r Range) string {
+// Condition is SQL for the rows in a range.
+func (c *Check) Condition(r Range) string {
 	name := c.x.Name(c.Name)
 	nulls, tests := name+" IS NULL", []string{}
 	if r.From != "" {

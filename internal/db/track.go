@@ -126,10 +126,20 @@ func (c *Check) read(ctx context.Context, s Session, sql string) (Position, erro
 	}
 }
 
-// A Counter is the part of a Snapshot that has the server count rows.
+// A Counter is the part of a Snapshot that takes a relation whole.
 type Counter interface {
+	// Whole is the one chunk that holds all of r.
+	Whole(ctx context.Context, r *Relation) (Chunk, error)
 	// Count sends no rows, so it vouches for the chunks and for their readers.
 	Count(ctx context.Context, r *Relation) (int64, error)
+}
+
+func (s *snapshot) Whole(ctx context.Context, r *Relation) (whole Chunk, err error) {
+	err = s.within(ctx, r, func(_ Session, all Chunk) error {
+		whole = all
+		return nil
+	})
+	return whole, err
 }
 
 func (s *snapshot) Count(ctx context.Context, r *Relation) (rows int64, err error) {

@@ -1,0 +1,242 @@
+package increment
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"ladle/internal/batch"
+	"ladle/internal/db"
+)
+
+// A Table is the target's columns, as the source's snapshot and the target itself fill them.
+// Its visitors get batches of just the listed columns, one at a time.
+type Table interface {
+	Columns() batch.Schema
+	// Place finds the column that a column of the source goes to, or gives -1.
+	Place(name string) int
+	// Merges reports whether a row that is loaded again replaces itself.
+	Merges() bool
+	ReadSource(ctx context.Context, r *db.Relation, columns []int, visit func(*batch.Batch)) error
+	// Empty reports whether the target has no rows that will stay.
+	Empty(ctx context.Context) (bool, error)
+	ReadTarget(ctx context.Context, columns []int, visit func(*batch.Batch)) error
+}
+
+// A Share is some of the rows to load.
+type Share struct {
+	Relation  *db.Relation
+	Condition string // that picks them from the increment's Relation
+	// Late is nil if all are wanted. Otherwise they must be read as one chunk.
+	Late *Late
+}
+
+const (
+	// listedRows bounds the list that a job keeps of its window, at 1 MB.
+	listedRows = 1 << 16
+	// passRows bounds the rows that are compared at once, at about 100 MB.
+	passRows = 1 << 21
+)
+
+// A survey is what one reading of a range found.
+type survey struct {
+	within db.Range
+	digest digest
+	list   []byte // of its entries, if they are few
+}
+
+func (s *survey) listed() bool { return s.digest.rows <= listedRows }
+
+// A comparison looks at the source and the target through one identity.
+type comparison struct {
+	*Increment
+	table Table
+	id    identity
+}
+
+// Shares finds the rows to load, inside the snapshot, and completes the next mark.
+func (in *Increment) Shares(ctx context.Context, t Table) (shares []Share, err error) {
+	c := &comparison{in, t, in.identify(t)}
+	next, err := c.survey(ctx, in.next.window())
+	if err != nil {
+		return nil, err
+	}
+	signature := c.id.signature(t.Columns())
+	if in.next.digest = next.digest; next.listed() {
+		in.state.Window, in.state.Identity = next.list, signature
+	}
+	if shares, err = c.freshShares(ctx); err != nil || in.fromStart {
+		return shares, err
+	}
+	old := next
+	if in.old.window() != next.within {
+		if old, err = c.survey(ctx, in.old.window()); err != nil {
+			return nil, err
+		}
+	}
+	if old.digest == in.old.digest || old.digest.rows == 0 {
+		return shares, nil
+	}
+	var witnesses []witness
+	if saved := in.Saved; saved != nil && saved.Mark == in.old.String() && saved.Identity == signature {
+		witnesses = append(witnesses, func(visit func(entry)) error { eachListed(saved.Window, visit); return nil })
+	}
+	if witnesses == nil || in.strayed {
+		if witnesses, err = c.askTarget(ctx, witnesses); err != nil {
+			return nil, err
+		}
+	}
+	late, err := c.missing(ctx, old, witnesses)
+	return append(shares, late...), err
+}
+
+// freshShares takes all rows above the old mark, unless something else may have put them into the target.
+func (c *comparison) freshShares(ctx context.Context) (_ []Share, err error) {
+	fresh := &survey{within: c.fresh()}
+	if fresh.within.None && !fresh.within.Nulls {
+		return nil, nil
+	}
+	var witnesses []witness
+	if c.strayed {
+		if witnesses, err = c.askTarget(ctx, nil); err == nil && witnesses != nil {
+			fresh, err = c.survey(ctx, fresh.within)
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	return c.missing(ctx, fresh, witnesses)
+}
+
+func (c *comparison) survey(ctx context.Context, within db.Range) (*survey, error) {
+	s := &survey{within: within}
+	return s, c.readSource(ctx, within, func(e entry) {
+		if s.digest.rows, s.digest.sum = s.digest.rows+1, s.digest.sum+e.row; s.listed() {
+			s.list = e.appendTo(s.list)
+		}
+	})
+}
+
+func (c *comparison) readSource(ctx context.Context, within db.Range, visit func(entry)) error {
+	return c.table.ReadSource(ctx, c.Narrow(c.all, within), c.id.columns, c.id.entries(visit))
+}
+
+// A witness names rows that have been loaded.
+type witness func(visit func(entry)) error
+
+// askTarget adds the target to the witnesses, unless it is empty, or a second copy would do no harm.
+func (c *comparison) askTarget(ctx context.Context, witnesses []witness) ([]witness, error) {
+	if c.table.Merges() {
+		return witnesses, nil
+	}
+	if empty, err := c.table.Empty(ctx); empty || err != nil {
+		return witnesses, err
+	}
+	return append(witnesses, func(visit func(entry)) error { return c.table.ReadTarget(ctx, c.id.columns, c.id.entries(visit)) }), nil
+}
+
+// missing gives the share of a range that no witness has seen, if there is any.
+func (c *comparison) missing(ctx context.Context, s *survey, witnesses []witness) ([]Share, error) {
+	share := Share{Relation: c.Narrow(c.all, s.within), Condition: c.Condition(s.within)}
+	if witnesses == nil {
+		return []Share{share}, nil
+	}
+	late := &Late{Columns: c.id.columns}
+	passes := uint64(s.digest.rows/passRows + 1)
+	for pass := range passes {
+		t := tally{pass: pass, passes: passes, source: map[entry]int32{}, versions: c.Mode == LastModified}
+		if s.listed() {
+			eachListed(s.list, t.add)
+		} else if err := c.readSource(ctx, s.within, t.add); err != nil {
+			return nil, err
+		}
+		rows, err := t.unseen(witnesses)
+		if err != nil {
+			return nil, fmt.Errorf("looking for rows that came late: %w", err)
+		}
+		late.Rows = append(late.Rows, rows...)
+	}
+	if slices.Sort(late.Rows); len(late.Rows) == 0 {
+		return nil, nil
+	} else if int64(len(late.Rows)) < s.digest.rows {
+		share.Late = late
+	}
+	return []Share{share}, nil
+}
+
+// A tally compares one pass's share of the groups.
+type tally struct {
+	pass, passes uint64
+	source       map[entry]int32
+	versions     bool // a row that has changed is wanted again
+}
+
+func (t *tally) add(e entry) {
+	if e.group%t.passes == t.pass {
+		t.source[e]++
+	}
+}
+
+// unseen lists the rows of the source that are new to every witness.
+func (t *tally) unseen(witnesses []witness) (rows []uint64, err error) {
+	var unseen map[entry]int32
+	for _, w := range witnesses {
+		left, err := t.newTo(w)
+		if err != nil {
+			return nil, err
+		} else if unseen == nil {
+			unseen = left
+		}
+		for e, n := range unseen {
+			unseen[e] = min(n, left[e])
+		}
+	}
+	for e, n := range unseen {
+		for range n {
+			rows = append(rows, e.row)
+		}
+	}
+	return rows, nil
+}
+
+var errIndistinct = errors.New("among rows with one check value, some have changed and some are new, and no key tells which; " +
+	"name a column that does with --split-by, such as: ladle job --exec JOB -- --split-by id")
+
+// newTo takes away the rows that a witness has seen, as they are or before they changed.
+func (t *tally) newTo(w witness) (map[entry]int32, error) {
+	left := maps.Clone(t.source)
+	type balance struct{ unseen, gone int32 }
+	groups := map[uint64]balance{}
+	for e, n := range left {
+		if e.group != e.row {
+			groups[e.group] = balance{unseen: groups[e.group].unseen + n}
+		}
+	}
+	matched := false
+	err := w(func(e entry) {
+		b, grouped := groups[e.group]
+		if left[e] > 0 {
+			left[e]--
+			b.unseen, matched = b.unseen-1, true
+		} else {
+			b.gone++
+		}
+		if grouped {
+			groups[e.group] = b
+		}
+	})
+	// If no row at all is as it was, some column, such as now(), differs at each reading.
+	if err != nil || t.versions && matched {
+		return left, err
+	}
+	for e := range left {
+		if b := groups[e.group]; b.gone > 0 && b.unseen > b.gone {
+			return nil, errIndistinct
+		} else if b.gone > 0 {
+			delete(left, e)
+		}
+	}
+	return left, nil
+}
