@@ -28,6 +28,7 @@ type Directory struct {
 	// The columns of the files that are there, and the properties that make new files like them.
 	held     batch.Schema
 	followed map[string]string
+	defined  dataset.Dataset
 	run      *commit.Run
 }
 
@@ -113,7 +114,18 @@ func (d *Directory) Define(_ context.Context, s dataset.Shape) (dataset.Destinat
 		maps.Copy(layout.Properties, d.followed)
 		maps.Copy(layout.Properties, d.Layout.Properties)
 	}
-	return dataset.Destination{Dataset: dataset.Dataset{Location: d.Location, Layout: layout, Schema: s.Columns, Zone: s.Zone}, Mode: d.Mode}, nil
+	d.defined = dataset.Dataset{Location: d.Location, Layout: layout, Schema: s.Columns, Zone: s.Zone}
+	return dataset.Destination{Dataset: d.defined, Mode: d.Mode}, nil
+}
+
+// Present implements Target. Text is taken to have the columns that were defined.
+func (d *Directory) Present(ctx context.Context) (*dataset.Source, error) {
+	names, err := rootNames(ctx, d.Stores, d.Location)
+	if len(names) == 0 {
+		return nil, err
+	}
+	folders, err := dataset.ListTable(ctx, d.Stores, []dataset.Folder{{Dataset: d.defined}})
+	return &dataset.Source{Name: d.Location.String(), Zone: d.defined.Zone, Folders: folders}, err
 }
 
 // Begin implements Target.
@@ -173,5 +185,5 @@ func (d *Directory) checkMarkers(ctx context.Context, staged []string) error {
 }
 
 func (d *Directory) occupied() error {
-	return fmt.Errorf("output directory %s already exists; add to it with --append, or replace it with --delete-target-dir", d.Location)
+	return fmt.Errorf("output directory %s already exists; add to it with --append, or replace it with --delete-target-dir, or merge into it with --merge-key", d.Location)
 }

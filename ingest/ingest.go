@@ -11,6 +11,7 @@ import (
 	"ladle/internal/dataset"
 	"ladle/internal/db"
 	"ladle/internal/format"
+	"ladle/internal/increment"
 	"ladle/typemap"
 )
 
@@ -31,6 +32,8 @@ type Target interface {
 	Inspect(ctx context.Context) (d dataset.Dataset, fixed bool, err error)
 	// Define settles the columns of the new files, and the zone of their timestamps.
 	Define(ctx context.Context, s dataset.Shape) (dataset.Destination, error)
+	// Present lists the rows that are there now, or gives nil if there is no such target yet. Call it after Define.
+	Present(ctx context.Context) (*dataset.Source, error)
 	// Begin starts staging, and adds to d what only then is known. Until End, it
 	// calls fail if the run can no longer commit.
 	Begin(ctx context.Context, d *dataset.Destination, fail context.CancelCauseFunc) (*commit.Run, error)
@@ -63,6 +66,14 @@ type Options struct {
 	MaxFileSize   int64
 	MaxPartitions int
 
+	// Increment, if set, narrows the job's one transfer to the rows that are new.
+	Increment *increment.Options
+	// MergeKey names the columns by which a new row replaces an old one. Among new rows, the greatest MergeOrder wins.
+	MergeKey   []string
+	MergeOrder string
+	// Validate reads the staged files back before they are committed.
+	Validate bool
+
 	// Evolve adds the source's other columns to a table, instead of refusing them.
 	Evolve    bool
 	Overrides []typemap.Override
@@ -81,6 +92,9 @@ type Job struct {
 	// Workers is the number of readers, and WhyFewer explains one below what was asked for.
 	Workers  int
 	WhyFewer string
+	// Increment is nil unless the options ask for one. Idle says that it had nothing to commit.
+	Increment *increment.Increment
+	Idle      bool
 
 	options  Options
 	targets  []Target
@@ -100,6 +114,7 @@ func Prepare(ctx context.Context, source db.Source, transfers []Transfer, o Opti
 			return nil, err
 		}
 		job.targets, relations[i] = append(job.targets, t.Target), planners[i].relation
+		job.Increment = planners[i].increment
 	}
 	if err := checkOverrides(o.Overrides, relations); err != nil {
 		return nil, err

@@ -7,6 +7,7 @@ import (
 	"ladle/internal/batch"
 	"ladle/internal/dataset"
 	"ladle/internal/db"
+	"ladle/internal/increment"
 	"ladle/typemap"
 )
 
@@ -23,6 +24,12 @@ type Plan struct {
 	// MaxFileSize is where a file ends and the next begins, unless it is 0.
 	MaxFileSize   int64 `json:"max_file_size,omitempty"`
 	MaxPartitions int   `json:"max_partitions"`
+	// Late picks the rows to keep of some chunks, by their Where.
+	Late map[string]*increment.Late `json:"late,omitempty"`
+	// Validate asks for the sums of the rows that are written.
+	Validate bool `json:"validate,omitempty"`
+
+	counted []*db.Relation // together, the rows of the other chunks
 }
 
 // Conversion is typemap.Rules as plain data.
@@ -39,15 +46,9 @@ func sourceName(r *db.Relation) string { return cmp.Or(r.Selection.Table, "the q
 
 // projection converts batches as read to batches as written.
 func (p *Plan) projection() (*typemap.Projection, error) {
-	c := p.Conversion
-	zone, err := typemap.LoadZone(cmp.Or(c.Zone, "UTC"))
+	rules, err := p.rules()
 	if err != nil {
 		return nil, err
-	}
-	// Sqoop counted milliseconds in the zone of the machine that it ran on.
-	rules := typemap.Rules{Zone: zone, ZoneNamed: c.ZoneNamed, MillisZone: time.Local, DelimsReplacement: c.DelimsReplacement}
-	if c.ZoneNamed {
-		rules.MillisZone = zone
 	}
 	for i, column := range p.Relation.Columns {
 		if column.Type.IsClock() {
@@ -55,4 +56,25 @@ func (p *Plan) projection() (*typemap.Projection, error) {
 		}
 	}
 	return typemap.NewProjection(p.Read, p.Destination.Columns(), p.Sources, rules)
+}
+
+func (p *Plan) rules() (typemap.Rules, error) {
+	c := p.Conversion
+	zone, err := typemap.LoadZone(cmp.Or(c.Zone, "UTC"))
+	// Sqoop counted milliseconds in the zone of the machine that it ran on.
+	rules := typemap.Rules{Zone: zone, ZoneNamed: c.ZoneNamed, MillisZone: time.Local, DelimsReplacement: c.DelimsReplacement}
+	if c.ZoneNamed {
+		rules.MillisZone = zone
+	}
+	return rules, err
+}
+
+// filled lists those of the destination's Columns that come from the source.
+func (p *Plan) filled() (columns []int) {
+	for c, source := range p.Sources {
+		if source >= 0 {
+			columns = append(columns, c)
+		}
+	}
+	return columns
 }

@@ -3,6 +3,7 @@ package ingest
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -15,6 +16,7 @@ import (
 	"ladle/internal/db"
 	"ladle/internal/format"
 	"ladle/internal/format/formats"
+	"ladle/internal/increment"
 	"ladle/internal/suggest"
 	"ladle/typemap"
 )
@@ -32,6 +34,8 @@ type planner struct {
 	places []int
 	types  []batch.Type
 	zone   db.Zone
+
+	increment *increment.Increment // nil to take every row
 }
 
 func newPlanner(ctx context.Context, source db.Source, t Transfer, o Options) (_ *planner, err error) {
@@ -47,11 +51,19 @@ func newPlanner(ctx context.Context, source db.Source, t Transfer, o Options) (_
 	if p.held, p.fixed, err = t.Target.Inspect(ctx); err != nil {
 		return nil, err
 	}
+	if err = p.match(ctx, source); err == nil && o.Increment != nil {
+		err = p.beginIncrement(ctx, source)
+	}
+	return p, err
+}
+
+// match pairs the source's columns with those that the target has.
+func (p *planner) match(ctx context.Context, source db.Source) error {
 	if err := p.matchColumns(); err != nil {
-		return nil, err
+		return err
 	}
 	p.chooseTypes()
-	return p, p.chooseZone(ctx, source)
+	return p.chooseZone(ctx, source)
 }
 
 // matchColumns finds each source column among those that the target has.
@@ -130,10 +142,12 @@ func (p *planner) needsZone() bool {
 	return false
 }
 
-func (p *planner) plan(ctx context.Context, snapshot db.Snapshot) (_ *Plan, err error) {
+// planReading starts a plan with all that does not depend on the destination.
+func (p *planner) planReading(ctx context.Context, snapshot db.Snapshot) (_ *Plan, err error) {
 	plan := &Plan{
 		Relation: p.relation, MaxFileSize: p.options.MaxFileSize, MaxPartitions: cmp.Or(p.options.MaxPartitions, DefaultMaxPartitions),
 		Conversion: Conversion{ZoneNamed: p.zone.Named, DelimsReplacement: p.options.DelimsReplacement},
+		Validate:   p.options.Validate,
 	}
 	for i, c := range p.relation.Columns {
 		if p.types[i].Kind == 0 {
@@ -145,6 +159,14 @@ func (p *planner) plan(ctx context.Context, snapshot db.Snapshot) (_ *Plan, err 
 	}
 	if p.zone.Location != nil {
 		plan.Conversion.Zone = p.zone.Location.String()
+	}
+	return plan, nil
+}
+
+func (p *planner) plan(ctx context.Context, snapshot db.Snapshot) (*Plan, error) {
+	plan, err := p.planReading(ctx, snapshot)
+	if err != nil {
+		return nil, err
 	}
 	shape, sources := p.shape()
 	if plan.Destination, err = p.target.Define(ctx, shape); err != nil {
@@ -161,7 +183,13 @@ func (p *planner) plan(ctx context.Context, snapshot db.Snapshot) (_ *Plan, err 
 	if err := plan.check(); err != nil {
 		return nil, fmt.Errorf("importing %s into %s: %w", plan.Source(), plan.Destination.Name(), err)
 	}
-	if !p.options.NoRows {
+	if len(p.options.MergeKey) > 0 {
+		return nil, errors.New("--merge-key is not supported by this version")
+	}
+	if p.increment != nil {
+		err = p.cutIncrement(ctx, snapshot, plan)
+	} else if !p.options.NoRows {
+		plan.counted = []*db.Relation{p.relation}
 		plan.Chunks, err = snapshot.Cut(ctx, p.relation)
 	}
 	return plan, err

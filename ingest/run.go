@@ -14,6 +14,9 @@ import (
 // Run stages every plan's rows, and only then commits each in turn, so a failure
 // while reading changes no target. It returns how many plans were committed.
 func (j *Job) Run(ctx context.Context) (committed int, err error) {
+	if j.Idle = len(j.Plans[0].Chunks) == 0 && j.idles(0); j.Idle {
+		return 1, nil
+	}
 	ctx, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
 	work, runs := &Work{RowsPerSecond: j.options.RowsPerSecond}, make([]*commit.Run, len(j.Plans))
@@ -22,9 +25,13 @@ func (j *Job) Run(ctx context.Context) (committed int, err error) {
 		if runs[i], err = j.targets[i].Begin(ctx, &plan.Destination, fail); err != nil {
 			return 0, err
 		}
+		runs[i].Readable = plan.Validate
 		work.Orders = append(work.Orders, Order{Plan: plan, Stage: runs[i].Stage, target: j.targets[i]})
 	}
 	reports, err := j.stage(ctx, work)
+	for i := 0; err == nil && j.options.Validate && i < len(reports); i++ {
+		err = j.validate(ctx, &work.Orders[i], reports[i])
+	}
 	if err == nil {
 		err = j.snapshot.Confirm(ctx)
 	}
@@ -33,7 +40,7 @@ func (j *Job) Run(ctx context.Context) (committed int, err error) {
 	}
 	j.Close() // the source need not wait for the commits
 	for i, report := range reports {
-		if err := j.commit(ctx, i, report); err != nil {
+		if err := j.commit(ctx, i, runs[i], report); err != nil {
 			if i > 0 {
 				err = fmt.Errorf("%w (%d of %d tables were committed before that)", err, i, len(reports))
 			}
@@ -43,9 +50,16 @@ func (j *Job) Run(ctx context.Context) (committed int, err error) {
 	return len(reports), nil
 }
 
-func (j *Job) commit(ctx context.Context, i int, report Report) error {
+func (j *Job) commit(ctx context.Context, i int, run *commit.Run, report Report) error {
+	if j.Idle = j.idles(report.Rows); j.Idle {
+		return nil
+	}
 	j.counts[i] = report.counts()
-	return j.targets[i].Commit(ctx, report.Intake, report.Intake.Changes())
+	changes := report.Intake.Changes()
+	if err := j.changeMarks(ctx, &j.Plans[i].Destination, run, changes); err != nil {
+		return err
+	}
+	return j.targets[i].Commit(ctx, report.Intake, changes)
 }
 
 // stage moves the rows, here or through the engine, and sums up what the tasks report.
@@ -106,7 +120,7 @@ func (j *Job) delegate(ctx context.Context, work *Work) (_ []Result, err error) 
 func (j *Job) stageNothing(ctx context.Context, o *Order, into dataset.Intake) error {
 	d := &o.Destination
 	name, known := d.OnlyPartition()
-	if !known {
+	if !known || j.Increment != nil && d.Keys != nil {
 		return nil
 	}
 	fs, err := j.options.Stores.FS(ctx, d.Location)

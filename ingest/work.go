@@ -3,6 +3,7 @@ package ingest
 import (
 	"context"
 
+	"ladle/internal/checksum"
 	"ladle/internal/commit"
 	"ladle/internal/dataset"
 	"ladle/internal/db"
@@ -59,12 +60,15 @@ type Report struct {
 	Intake    dataset.Intake `json:"intake"`
 	Rows      int64          `json:"rows"` // as read
 	ZeroDates int64          `json:"zero_dates,omitempty"`
+	// Sums covers the columns that come from the source, if the plan asks for it.
+	Sums checksum.Sums `json:"sums,omitzero"`
 }
 
 func newReport() Report { return Report{Intake: dataset.Intake{}} }
 
 func (r *Report) add(other Report) {
 	r.Rows, r.ZeroDates = r.Rows+other.Rows, r.ZeroDates+other.ZeroDates
+	r.Sums.Merge(other.Sums)
 	for _, s := range other.Intake {
 		r.Intake.Add(*s)
 	}

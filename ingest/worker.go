@@ -7,6 +7,7 @@ import (
 	"runtime"
 
 	"ladle/internal/batch"
+	"ladle/internal/checksum"
 	"ladle/internal/db"
 	"ladle/typemap"
 )
@@ -20,6 +21,7 @@ type worker struct {
 	// unfinished has the chunks whose rows are not all in closed files, and pending what has become of them.
 	unfinished []db.Chunk
 	pending    Report
+	summer     checksum.Summer
 	router     *router
 }
 
@@ -31,6 +33,7 @@ func newWorker(m *move, first db.Chunk) (_ *worker, err error) {
 	for min(m.task.workers, len(m.chunks)) < runtime.GOMAXPROCS(0) && len(w.batches) < readAhead {
 		w.batches = append(w.batches, batch.New(m.Read))
 	}
+	w.summer.Only = m.Plan.filled()
 	w.projection, err = m.projection()
 	return w, err
 }
@@ -56,7 +59,7 @@ func (w *worker) takeChunk() {
 
 // fill copies chunks until its file is full or none is left, and keeps all of that or nothing.
 func (w *worker) fill(ctx context.Context) (err error) {
-	w.pending = newReport()
+	w.pending, w.summer.Sums = newReport(), checksum.Sums{}
 	if w.router, err = newRouter(w.move, w.pending.Intake); err != nil {
 		return err
 	}
@@ -78,6 +81,7 @@ func (w *worker) fill(ctx context.Context) (err error) {
 		w.meter.chunks.Add(int64(-done))
 		return err
 	}
+	w.pending.Sums = w.summer.Sums
 	w.keep(w.pending)
 	return nil
 }
@@ -88,11 +92,15 @@ func (w *worker) copyChunk(ctx context.Context, chunk db.Chunk) error {
 		return fmt.Errorf("reading %s: %w", w.Source(), err)
 	}
 	defer rows.Close()
+	keep := func(b *batch.Batch) *batch.Batch { return b }
+	if late := w.Late[chunk.Where]; late != nil {
+		keep = late.Sieve(w.Destination.Columns())
+	}
 	for b, err := range batch.All(rows, w.batches...) {
 		if err != nil {
 			return fmt.Errorf("reading %s: %w", w.Source(), err)
 		}
-		if err := w.write(ctx, b); err != nil {
+		if err := w.write(ctx, b, keep); err != nil {
 			return err
 		}
 	}
@@ -101,7 +109,7 @@ func (w *worker) copyChunk(ctx context.Context, chunk db.Chunk) error {
 	return nil
 }
 
-func (w *worker) write(ctx context.Context, read *batch.Batch) error {
+func (w *worker) write(ctx context.Context, read *batch.Batch, keep func(*batch.Batch) *batch.Batch) error {
 	if limiter := w.task.limiter; limiter != nil {
 		if err := limiter.WaitN(ctx, read.Rows); err != nil {
 			return err
@@ -111,7 +119,12 @@ func (w *worker) write(ctx context.Context, read *batch.Batch) error {
 	if err != nil {
 		return w.explain(err, w.Read, read)
 	}
-	w.pending.Rows += int64(read.Rows)
-	w.meter.rows.Add(int64(read.Rows))
+	if converted = keep(converted); converted.Rows == 0 {
+		return nil
+	} else if w.Validate {
+		w.summer.Add(converted)
+	}
+	w.pending.Rows += int64(converted.Rows)
+	w.meter.rows.Add(int64(converted.Rows))
 	return w.router.write(ctx, converted)
 }

@@ -25,14 +25,10 @@ type Sums struct {
 // Merge adds the rows that other stands for.
 func (s *Sums) Merge(other Sums) {
 	s.Rows, s.Whole = s.Rows+other.Rows, s.Whole+other.Whole
-	s.widen(len(other.Columns))
+	s.Columns = append(s.Columns, make([]uint64, max(len(other.Columns)-len(s.Columns), 0))...)
 	for c, sum := range other.Columns {
 		s.Columns[c] += sum
 	}
-}
-
-func (s *Sums) widen(columns int) {
-	s.Columns = append(s.Columns, make([]uint64, max(columns-len(s.Columns), 0))...)
 }
 
 // Check says how got differs from s, given the names of the columns, or returns nil.
@@ -60,57 +56,46 @@ func (s Sums) Check(got Sums, names []string) error {
 // A Summer gathers Sums. It is not safe for concurrent use.
 type Summer struct {
 	Sums
+	Only   []int // the columns to sum; nil for all
 	hasher Hasher
 }
 
 // Add counts the rows of b in.
 func (s *Summer) Add(b *batch.Batch) {
-	s.widen(len(b.Columns))
-	s.hasher.start(b.Rows)
-	for c, v := range b.Columns {
-		s.Columns[c] += s.hasher.extend(v)
-	}
-	for _, row := range s.hasher.finish() {
+	rows := s.hasher.Rows(b, s.Only)
+	s.Merge(Sums{Rows: int64(b.Rows), Columns: s.hasher.sums})
+	for _, row := range rows {
 		s.Whole += row
 	}
-	s.Rows += int64(b.Rows)
 }
 
 // A Hasher hashes rows, in memory that it uses again.
-type Hasher struct{ cells, rows []uint64 }
+type Hasher struct{ cells, rows, sums []uint64 }
 
 // Rows hashes some columns of each row, or all if columns is nil. The result lasts until the next call.
 func (h *Hasher) Rows(b *batch.Batch, columns []int) []uint64 {
-	h.start(b.Rows)
+	h.rows, h.sums = append(h.rows[:0], make([]uint64, b.Rows)...), h.sums[:0]
 	for _, c := range columns {
 		h.extend(b.Columns[c])
 	}
 	for c := 0; columns == nil && c < len(b.Columns); c++ {
 		h.extend(b.Columns[c])
 	}
-	return h.finish()
+	for i, row := range h.rows {
+		h.rows[i] = mix(row)
+	}
+	return h.rows
 }
 
-func (h *Hasher) start(rows int) {
-	h.rows = slices.Grow(h.rows[:0], rows)[:rows]
-	clear(h.rows)
-}
-
-// extend makes the rows' hashes cover one more column, and returns its sum.
-func (h *Hasher) extend(v *batch.Vector) (sum uint64) {
+// extend makes the rows' hashes cover one more column, and notes its sum.
+func (h *Hasher) extend(v *batch.Vector) {
+	var sum uint64
 	h.cells = Cells(h.cells, v)
 	for i, cell := range h.cells {
 		sum += cell
 		h.rows[i] = h.rows[i]*odd + cell
 	}
-	return sum
-}
-
-func (h *Hasher) finish() []uint64 {
-	for i, row := range h.rows {
-		h.rows[i] = mix(row)
-	}
-	return h.rows
+	h.sums = append(h.sums, sum)
 }
 
 // Pair hashes two hashes, in order.

@@ -52,15 +52,15 @@ var sqoopFlags = map[treatment]string{
 		null-string= null-non-string= map-column-java= outdir= class-name= schema=
 		hive-import hive-table= hive-database= hive-overwrite create-hive-table external-table-dir= hive-drop-import-delims
 		hive-delims-replacement= map-column-hive= hcatalog-table= hcatalog-database= create-hcatalog-table
-		drop-and-create-hcatalog-table hcatalog-storage-stanza= hcatalog-external-table`,
+		drop-and-create-hcatalog-table hcatalog-storage-stanza= hcatalog-external-table
+		incremental= check-column= last-value= merge-key= validate validator= validation-threshold= validation-failurehandler=`,
 	accepted: `jt= files= libjars= archives= driver= connection-manager= metadata-transaction-isolation-level= temporary-rootdir=
 		hadoop-mapred-home= hadoop-home= skip-dist-cache oracle-escaping-disabled= throw-on-error fetch-size= inline-lob-limit=
 		direct direct-split-size= autoreset-to-one-mapper mapreduce-job-name= split-limit= input-fields-terminated-by=
 		input-lines-terminated-by= input-enclosed-by= input-optionally-enclosed-by= input-escaped-by= input-null-string=
 		input-null-non-string= escape-mapping-column-names= bindir= package-name= hive-home= hcatalog-home=
 		parquet-configurator-implementation= delete-compile-dir`,
-	refused: `password-alias= incremental= check-column= last-value= merge-key= validate validator= validation-threshold=
-		validation-failurehandler= jar-file= hbase-table= column-family= hbase-row-key= hbase-create-table hbase-bulkload
+	refused: `password-alias= jar-file= hbase-table= column-family= hbase-row-key= hbase-create-table hbase-bulkload
 		accumulo-table= accumulo-column-family= accumulo-row-key= accumulo-visibility= accumulo-create-table accumulo-instance=
 		accumulo-zookeepers= accumulo-user= accumulo-password= accumulo-batch-size= accumulo-max-latency= hs2-url= hs2-user=
 		hs2-password= hs2-keytab= hbase-null-incremental-mode= boolean-true-string= boolean-false-string=`,
@@ -85,7 +85,7 @@ func TestEverySqoopFlag(t *testing.T) {
 		t.Fatal(plain)
 	}
 	// These show only at a server or after a commit, where the scripts in testdata prove them.
-	provedElsewhere := strings.Fields("D username password relaxed-isolation verbose m num-mappers outdir class-name schema")
+	provedElsewhere := strings.Fields("merge-key D username password relaxed-isolation verbose m num-mappers outdir class-name schema")
 	for want, list := range sqoopFlags {
 		for _, spec := range strings.Fields(list) {
 			name, takesValue := strings.CutSuffix(spec, "=")

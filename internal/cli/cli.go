@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -51,6 +52,10 @@ type command struct {
 	asSqoop bool
 	// schemaOnly marks create-hive-table, an import of no rows.
 	schemaOnly bool
+	// rest is what follows -- for the job tool, and saved is set in the command that a job runs.
+	rest  []string
+	saved *savedRun
+	moved int64 // rows that were committed
 
 	conf    *hadoopconf.Conf
 	stores  *stores.Stores
@@ -81,6 +86,9 @@ func (c *command) run(ctx context.Context, argv []string) error {
 	}
 	if t.refusal != "" {
 		return fmt.Errorf("%s: %s", t.name, t.refusal)
+	}
+	if i := slices.Index(words, "--"); t.name == "job" && i >= 0 {
+		words, c.rest = words[:i], words[i+1:]
 	}
 	if c.arguments, err = parseArguments(t, words); err != nil {
 		return err

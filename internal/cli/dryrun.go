@@ -18,6 +18,7 @@ func (c *command) printPlans(job *ingest.Job) {
 	for _, plan := range job.Plans {
 		shown := *plan
 		shown.Destination.Layout.Properties = nil // a table's own may hold anything, secrets too
+		shown.Late = nil
 		c.console.result("plan", shown, planText(plan, sources.Redact(c.get("connect")), job.Workers))
 	}
 	c.printNotes(job)

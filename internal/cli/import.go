@@ -22,11 +22,15 @@ import (
 // maxWorkers is far above what any database server would let one client open.
 const maxWorkers = 1024
 
-func (c *command) importOne(ctx context.Context) error {
+func (c *command) checkSelection() error {
 	if !c.has("table") && !c.has("query") {
 		return errors.New("name what to import with --table or --query")
 	}
-	if err := c.exclusive("table", "query"); err != nil {
+	return c.exclusive("table", "query")
+}
+
+func (c *command) importOne(ctx context.Context) error {
+	if err := c.checkSelection(); err != nil {
 		return err
 	}
 	return c.runImport(ctx, c.chooseTargets, c.oneSelection)
@@ -48,10 +52,14 @@ func (c *command) createTable(ctx context.Context) error {
 }
 
 func (c *command) oneSelection(context.Context) ([]db.Selection, error) {
-	return []db.Selection{{
+	return []db.Selection{c.selection()}, nil
+}
+
+func (c *command) selection() db.Selection {
+	return db.Selection{
 		Table: c.get("table"), Query: c.get("query"), Columns: c.list("columns"), Where: c.get("where"),
 		SplitBy: c.get("split-by"), BoundaryQuery: c.get("boundary-query"),
-	}}, nil
+	}
 }
 
 func (c *command) everyTable(ctx context.Context) (selections []db.Selection, err error) {
@@ -124,6 +132,9 @@ func (c *command) connectAndImport(ctx context.Context, options ingest.Options, 
 		return err
 	}
 	defer job.Close()
+	if job.Increment != nil {
+		c.printBounds(job.Increment)
+	}
 	if options.DryRun {
 		c.printPlans(job)
 		return nil
@@ -131,14 +142,18 @@ func (c *command) connectAndImport(ctx context.Context, options ingest.Options, 
 	stopProgress := c.showProgress(job)
 	committed, err := job.Run(ctx)
 	stopProgress()
-	c.saveAvroSchemas(job.Plans[:committed])
+	if !job.Idle {
+		c.saveAvroSchemas(job.Plans[:committed])
+	}
 	c.printSummary(job, committed, time.Since(start))
 	return err
 }
 
 func (c *command) importOptions() (ingest.Options, error) {
 	o := ingest.Options{Relaxed: c.has("relaxed-isolation"), DryRun: c.has("dry-run"), NoRows: c.schemaOnly, Evolve: c.has("evolve-schema")}
-	var errs [8]error
+	var errs [10]error
+	errs[8] = c.incrementalOptions(&o)
+	o.Validate, errs[9] = c.validation()
 	errs[6] = c.limits(&o)
 	o.Engine, errs[7] = c.engine()
 	o.Workers, errs[0] = c.workers()

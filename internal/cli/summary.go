@@ -38,12 +38,22 @@ func (c *command) printSummary(job *ingest.Job, committed int, elapsed time.Dura
 			c.console.result("summary", s, fmt.Sprintf("%s %s at %s.", state, d.Table, d.Location))
 			continue
 		}
+		text := s.text(len(job.Plans) == 1)
+		if c.moved += s.Rows; job.Increment != nil && s.Rows == 0 {
+			text = fmt.Sprintf("%s has no new rows for %s.", s.Source, d.Name())
+		}
 		c.logAsSqoop(s)
-		c.console.result("summary", s, s.text(len(job.Plans) == 1))
+		c.console.result("summary", s, text)
 	}
-	if committed > 0 {
-		c.printNotes(job)
+	if committed == 0 {
+		return
 	}
+	if c.printValidated(nil); job.Idle {
+		c.printMark(job.Increment, job.Increment.Unmoved())
+	} else if job.Increment != nil {
+		c.printMark(job.Increment, job.Increment.State())
+	}
+	c.printNotes(job)
 }
 
 func (s summary) text(alone bool) string {
@@ -57,6 +67,9 @@ func (s summary) text(alone bool) string {
 		text += ", replacing what was there"
 	}
 	files := fmt.Sprintf("%s, %s", plural(s.Files, string(s.Format)+" file"), humanize.Bytes(uint64(s.Bytes)))
+	if s.Partitions > 0 {
+		files = plural(s.Partitions, "partition") + ", " + files
+	}
 	if alone {
 		text += fmt.Sprintf(".\n  %s, %s, %.2f s", files, plural(int64(s.Readers), "reader"), s.Seconds)
 		if s.Table != "" {

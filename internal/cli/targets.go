@@ -131,6 +131,8 @@ func (c *command) creation() hcat.Creation {
 	switch {
 	case c.has("drop-and-create-hcatalog-table"):
 		return hcat.Recreate
+	case c.has("create-hcatalog-table") && c.saved != nil && c.has("incremental"):
+		return hcat.CreateIfMissing // by the job's first run
 	case c.has("create-hcatalog-table"):
 		return hcat.MustCreate
 	case c.hiveImport() || c.schemaOnly:
@@ -205,7 +207,7 @@ func (c *command) directoryTargets() (targetFinder, error) {
 		return nil, err
 	}
 	d := ingest.Directory{Mode: commit.Create, Layout: format.Layout{Format: cmp.Or(c.fileFormat(), format.Text), Delimiters: delimiters}}
-	if c.has("append") {
+	if c.appends() {
 		d.Mode = commit.Append
 	} else if c.has("delete-target-dir") {
 		d.Mode = commit.Overwrite

@@ -1,0 +1,20 @@
+package hcat
+
+import (
+	"context"
+
+	"ladle/internal/dataset"
+)
+
+// Present lists the rows that the table has now, in the columns that it will have. It gives nil for a table that is to be made.
+func (l *Load) Present(ctx context.Context) (*dataset.Source, error) {
+	if l.created != nil {
+		return nil, nil
+	}
+	t, err := l.warehouse.Table(ctx, l.options.Table)
+	if err != nil {
+		return nil, err
+	}
+	t.Storage.Columns = append(t.Storage.Columns, l.added...)
+	return l.warehouse.Source(ctx, t, nil)
+}
