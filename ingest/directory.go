@@ -185,5 +185,5 @@ func (d *Directory) checkMarkers(ctx context.Context, staged []string) error {
 }
 
 func (d *Directory) occupied() error {
-	return fmt.Errorf("output directory %s already exists; add to it with --append, or replace it with --delete-target-dir, or merge into it with --merge-key", d.Location)
+	return fmt.Errorf("output directory %s %w; add to it with --append, or replace it with --delete-target-dir, or merge into it with --merge-key", d.Location, commit.ErrOccupied)
 }

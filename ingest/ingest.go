@@ -95,6 +95,8 @@ type Job struct {
 	// Increment is nil unless the options ask for one. Idle says that it had nothing to commit.
 	Increment *increment.Increment
 	Idle      bool
+	// Replaced counts the rows that a merge took away.
+	Replaced int64
 
 	options  Options
 	targets  []Target

@@ -8,6 +8,7 @@ import (
 	"ladle/internal/dataset"
 	"ladle/internal/db"
 	"ladle/internal/increment"
+	"ladle/internal/merge"
 	"ladle/typemap"
 )
 
@@ -25,7 +26,8 @@ type Plan struct {
 	MaxFileSize   int64 `json:"max_file_size,omitempty"`
 	MaxPartitions int   `json:"max_partitions"`
 	// Late picks the rows to keep of some chunks, by their Where.
-	Late map[string]*increment.Late `json:"late,omitempty"`
+	Late  map[string]*increment.Late `json:"late,omitempty"`
+	Merge *merge.Spec                `json:"merge,omitempty"`
 	// Validate asks for the sums of the rows that are written.
 	Validate bool `json:"validate,omitempty"`
 

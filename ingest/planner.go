@@ -3,7 +3,6 @@ package ingest
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -17,6 +16,7 @@ import (
 	"ladle/internal/format"
 	"ladle/internal/format/formats"
 	"ladle/internal/increment"
+	"ladle/internal/merge"
 	"ladle/internal/suggest"
 	"ladle/typemap"
 )
@@ -184,7 +184,9 @@ func (p *planner) plan(ctx context.Context, snapshot db.Snapshot) (*Plan, error)
 		return nil, fmt.Errorf("importing %s into %s: %w", plan.Source(), plan.Destination.Name(), err)
 	}
 	if len(p.options.MergeKey) > 0 {
-		return nil, errors.New("--merge-key is not supported by this version")
+		if plan.Merge, err = merge.NewSpec(&plan.Destination, p.options.MergeKey, p.options.MergeOrder); err != nil {
+			return nil, err
+		}
 	}
 	if p.increment != nil {
 		err = p.cutIncrement(ctx, snapshot, plan)

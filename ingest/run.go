@@ -9,6 +9,7 @@ import (
 	"ladle/internal/commit"
 	"ladle/internal/dataset"
 	"ladle/internal/db"
+	"ladle/internal/merge"
 )
 
 // Run stages every plan's rows, and only then commits each in turn, so a failure
@@ -25,7 +26,7 @@ func (j *Job) Run(ctx context.Context) (committed int, err error) {
 		if runs[i], err = j.targets[i].Begin(ctx, &plan.Destination, fail); err != nil {
 			return 0, err
 		}
-		runs[i].Readable = plan.Validate
+		runs[i].Readable = plan.Validate || plan.Merge != nil
 		work.Orders = append(work.Orders, Order{Plan: plan, Stage: runs[i].Stage, target: j.targets[i]})
 	}
 	reports, err := j.stage(ctx, work)
@@ -50,16 +51,36 @@ func (j *Job) Run(ctx context.Context) (committed int, err error) {
 	return len(reports), nil
 }
 
-func (j *Job) commit(ctx context.Context, i int, run *commit.Run, report Report) error {
+func (j *Job) commit(ctx context.Context, i int, run *commit.Run, report Report) (err error) {
 	if j.Idle = j.idles(report.Rows); j.Idle {
 		return nil
 	}
 	j.counts[i] = report.counts()
+	if j.Plans[i].Merge != nil && report.Rows > 0 {
+		if j.Replaced, err = j.merge(ctx, i, run, report.Intake); err != nil {
+			return fmt.Errorf("merging into %s: %w", j.Plans[i].Destination.Name(), err)
+		}
+	}
 	changes := report.Intake.Changes()
 	if err := j.changeMarks(ctx, &j.Plans[i].Destination, run, changes); err != nil {
 		return err
 	}
 	return j.targets[i].Commit(ctx, report.Intake, changes)
+}
+
+// merge has the intake replace the present rows of its keys. It holds the lease, so that those stay as they are.
+func (j *Job) merge(ctx context.Context, i int, run *commit.Run, intake dataset.Intake) (replaced int64, err error) {
+	if err := run.Hold(ctx); err != nil {
+		return 0, err
+	}
+	present, err := j.targets[i].Present(ctx)
+	if err != nil {
+		return 0, err
+	} else if present != nil {
+		defer present.Close()
+	}
+	target := merge.Target{Destination: &j.Plans[i].Destination, Stores: j.options.Stores, Stage: run.Stage, Partitions: j.targets[i].Partitions}
+	return j.Plans[i].Merge.Apply(ctx, target, intake, present)
 }
 
 // stage moves the rows, here or through the engine, and sums up what the tasks report.

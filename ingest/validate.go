@@ -57,9 +57,6 @@ func (j *Job) sumStaged(ctx context.Context, o *Order, report Report, columns ba
 	if err != nil {
 		return sums, err
 	}
-	if d.Table == "" { // so its files are read as an export would read them
-		staged.Schema = nil
-	}
 	summers := make([]checksum.Summer, j.options.decoders())
 	visitors := make([]func(*batch.Batch), len(summers))
 	for i := range summers {

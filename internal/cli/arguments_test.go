@@ -85,7 +85,7 @@ func TestEverySqoopFlag(t *testing.T) {
 		t.Fatal(plain)
 	}
 	// These show only at a server or after a commit, where the scripts in testdata prove them.
-	provedElsewhere := strings.Fields("merge-key D username password relaxed-isolation verbose m num-mappers outdir class-name schema")
+	provedElsewhere := strings.Fields("D username password relaxed-isolation verbose m num-mappers outdir class-name schema")
 	for want, list := range sqoopFlags {
 		for _, spec := range strings.Fields(list) {
 			name, takesValue := strings.CutSuffix(spec, "=")

@@ -20,6 +20,7 @@ type summary struct {
 	Format   format.Name    `json:"format"`
 	Mode     commit.Mode    `json:"mode"`
 	ingest.Counts
+	Replaced int64   `json:"replaced,omitempty"`
 	TimeZone string  `json:"time_zone,omitempty"`
 	Readers  int     `json:"readers"`
 	Seconds  float64 `json:"seconds"`
@@ -31,7 +32,7 @@ func (c *command) printSummary(job *ingest.Job, committed int, elapsed time.Dura
 		d := plan.Destination
 		s := summary{
 			Source: plan.Source(), Table: d.Table, Location: d.Location, Format: d.Layout.Format, Mode: d.Mode, Counts: job.Counts(i),
-			TimeZone: d.Zone, Readers: min(job.Workers, len(plan.Chunks)), Seconds: elapsed.Seconds(),
+			Replaced: job.Replaced, TimeZone: d.Zone, Readers: min(job.Workers, len(plan.Chunks)), Seconds: elapsed.Seconds(),
 		}
 		if c.schemaOnly {
 			state := map[bool]string{true: "Created table", false: "Kept the existing table"}[d.DDL != ""]
@@ -65,6 +66,8 @@ func (s summary) text(alone bool) string {
 	text := fmt.Sprintf("%s %s from %s to %s", verb, plural(s.Rows, "row"), s.Source, target)
 	if s.Mode == commit.Overwrite {
 		text += ", replacing what was there"
+	} else if s.Replaced > 0 {
+		text += ", replacing " + plural(s.Replaced, "older row")
 	}
 	files := fmt.Sprintf("%s, %s", plural(s.Files, string(s.Format)+" file"), humanize.Bytes(uint64(s.Bytes)))
 	if s.Partitions > 0 {
