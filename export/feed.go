@@ -118,7 +118,7 @@ func (f *feed) decode(ctx context.Context, rows *dataset.Rows, at position, l la
 		for c, converter := range converters {
 			v, err := converter.Convert(b.Columns[c])
 			if bad, ok := errors.AsType[*batch.ValueError](err); ok {
-				return &batch.ValueError{Column: c, Row: bad.Row, Err: typemap.ExplainLoad(bad.Err, f.Plan.Load[c].Name)}
+				return &batch.ValueError{Column: c, Row: bad.Row, Err: typemap.ExplainLoad(bad.Err, f.Plan.Load[c].Name, rows.Schema[c].Type)}
 			}
 			out.Columns[c].Set(v)
 		}

@@ -40,7 +40,7 @@ func (p *Plan) ZoneInUse() (zone string) {
 		switch fromMoment := from == batch.Instant || from == batch.BigInt; {
 		case to == batch.Instant && !fromMoment:
 			return p.Zone
-		case fromMoment && (to == batch.Timestamp || to == batch.Date || c.Type.IsClock()):
+		case fromMoment && (to == batch.Timestamp || to == batch.Date || c.Type.IsClock()), from == batch.Instant && to == batch.String:
 			zone = p.Source.Zone
 		}
 	}

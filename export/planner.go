@@ -56,15 +56,15 @@ func (p *planner) plan(ctx context.Context, d db.Destination) (err error) {
 
 // withFirstFile does nothing if there is no file.
 func (p *planner) withFirstFile(ctx context.Context, wanted batch.Schema, look func(*dataset.Rows)) error {
-	if len(p.Source.Folders) == 0 {
-		return nil
+	for first := range p.Source.Files() {
+		rows, err := p.Source.Open(ctx, p.stores, first, wanted)
+		if err != nil {
+			return err
+		}
+		look(rows)
+		return rows.Close()
 	}
-	rows, err := p.Source.Open(ctx, p.stores, dataset.Place{}, wanted)
-	if err != nil {
-		return err
-	}
-	look(rows)
-	return rows.Close()
+	return nil
 }
 
 func (p *planner) inspect(ctx context.Context) error {
@@ -97,10 +97,10 @@ func (p *planner) columnsToCreate(names []string) (columns batch.Schema, err err
 func (p *planner) narrowTarget(ctx context.Context) (err error) {
 	d := p.Target.Destination
 	updatesOnly := len(d.UpdateKey) > 0 && !d.AllowInsert
-	spare := p.unused()
+	var spare []string
 	if len(p.Source.Folders) > 0 {
 		partitionColumns := p.held[len(p.held)-len(p.Source.Folders[0].Partition):]
-		spare = slices.DeleteFunc(spare, func(name string) bool { return partitionColumns.Index(name) >= 0 })
+		spare = slices.DeleteFunc(p.unused(), func(name string) bool { return partitionColumns.Index(name) >= 0 })
 	}
 	var kept []string
 	for i, c := range p.Target.Columns {
@@ -163,7 +163,7 @@ func (p *planner) chooseColumns() error {
 		}
 		load := batch.Field{Name: c.Name, Type: c.Type.LoadAs(fromText, verbatim[i])}
 		// A reader of text knows no zones, and only one spelling of an array.
-		if !p.named && (takesMoments(c) || load.Type.Kind == batch.String) {
+		if p.Source.Schema == nil && (takesMoments(c) || load.Type.Kind == batch.String) {
 			read.Type = batch.Type{Kind: batch.String}
 			if c.Type.Class != typemap.Other || c.Type.IsClock() {
 				nonStrings = append(nonStrings, c.Name)

@@ -85,12 +85,7 @@ func (w Warehouse) partitions(ctx context.Context, t *metastore.Table, keys batc
 		if err != nil {
 			return nil, fmt.Errorf("partition %s: %w", names[i], err)
 		}
-		roots[i] = dataset.Folder{Dataset: d, Partition: make([]*string, len(p.Values))}
-		for key, value := range p.Values {
-			if value != metastore.DefaultPartition {
-				roots[i].Partition[key] = &value
-			}
-		}
+		roots[i] = dataset.Folder{Dataset: d, Partition: dataset.PartitionValues(names[i])}
 	}
 	return roots, nil
 }
@@ -106,9 +101,9 @@ func (f Filter) apply(keys batch.Schema, names []string) ([]string, error) {
 		} else if key < 0 {
 			return nil, fmt.Errorf("%q is not among its partition columns, which are %s%s", name, strings.Join(keys.Names(), ", "), suggest.Hint(name, keys.Names()))
 		}
-		wanted := canonical(keys[key].Type, value)
+		wanted := canonical(keys[key], value)
 		kept = slices.DeleteFunc(kept, func(name string) bool {
-			return canonical(keys[key].Type, metastore.PartitionValues(name)[key]) != wanted
+			return canonical(keys[key], metastore.PartitionValues(name)[key]) != wanted
 		})
 		asked = append(asked, fmt.Sprintf("%s=%q", keys[key].Name, value))
 	}
@@ -121,9 +116,9 @@ func (f Filter) apply(keys batch.Schema, names []string) ([]string, error) {
 }
 
 // canonical spells a partition's value in one way, so that month 1 matches month=01.
-func canonical(t batch.Type, value string) string {
-	if v := batch.NewVector(t); v.AppendParsed([]byte(value)) {
-		return string(v.Spell(nil, 0))
+func canonical(key batch.Field, value string) string {
+	if respelled, err := dataset.ParsePartitionValue(key, value); err == nil {
+		return respelled
 	}
 	return value
 }

@@ -42,10 +42,52 @@ func NewLoadConverter(from batch.Type, to SQLType, as batch.Type, rules Rules) (
 		value, err = rules.toArrayLiteral(from, to)
 	case !as.Equal(exact):
 		value, err = rules.toVerbatim(from, exact)
+	case from.Kind.IsText() && (isNumeric(as.Kind) || isTemporal(as.Kind)):
+		value, err = rules.value(from, as)
+		value = orTidied(value)
 	default:
 		return NewConverter(from, as, rules)
 	}
 	return &Converter{cell: orNull(value, as), out: batch.NewVector(as)}, err
+}
+
+// Tidy respells text that can mean only one value of a kind: with spaces around it, 7.0 for
+// an integer, 2020/01/31 or midnight for a date, and true, as Sqoop writes MySQL's tinyint(1).
+func Tidy(text []byte, kind batch.Kind) []byte {
+	small := kind == batch.TinyInt || kind == batch.SmallInt
+	switch text = bytes.TrimSpace(text); {
+	case small && bytes.EqualFold(text, []byte("true")):
+		return digits[1:]
+	case small && bytes.EqualFold(text, []byte("false")):
+		return digits[:1]
+	case kind.IsInteger():
+		return bytes.TrimSuffix(text, []byte(".0"))
+	case isTemporal(kind):
+		if bytes.IndexByte(text, '/') >= 0 {
+			text = bytes.Replace(text, []byte("/"), []byte("-"), 2)
+		}
+		if t, ok := batch.ParseTime(text); ok && t.Seconds%batch.SecondsPerDay == 0 && t.Nanos == 0 {
+			return text[:len(text)-len(bytes.TrimLeft(text, "0123456789-"))]
+		}
+	}
+	return text
+}
+
+var digits = []byte("01")
+
+// orTidied gives text that does not convert a second try, as Tidy spells it.
+func orTidied(convert cell) cell {
+	tidied := batch.NewVector(stringType)
+	return func(dst, src *batch.Vector, i int) error {
+		err := convert(dst, src, i)
+		if err != nil {
+			tidied.Reset()
+			if tidied.AppendBytes(Tidy(src.Bytes(i), dst.Type.Kind)); convert(dst, tidied, 0) == nil {
+				return nil
+			}
+		}
+		return err
+	}
 }
 
 // timestampToClock undoes clockToTimestamp.
@@ -61,12 +103,18 @@ func timestampToClock(dst, src *batch.Vector, i int) error {
 // beyondHive matches what a database may hold in a date, time or decimal column, and Hive cannot.
 var beyondHive = regexp.MustCompile(`(?i)^([+-]?infinity|nan|\d+-\d\d-\d\d.* BC|(\d{5,}-\d\d-\d\d|0000-\d\d-\d\d|\d{4}-(00-\d\d|\d\d-00|02-(29|3\d)|(04|06|09|11)-31))( .*)?)$`)
 
-// ExplainLoad adds the way out to an error about a value that only a database can hold.
-func ExplainLoad(err error, column string) error {
-	if unfit, ok := errors.AsType[*UnfitError](err); ok && (isTemporal(unfit.Type.Kind) || unfit.Type.Kind == batch.Decimal) && beyondHive.MatchString(unfit.Value) {
+// ExplainLoad adds the way out to the error of a converter from NewLoadConverter.
+func ExplainLoad(err error, column string, from batch.Type) error {
+	unfit, ok := errors.AsType[*UnfitError](err)
+	switch {
+	case !ok:
+		return err
+	case from.Kind.IsText() && (isTemporal(unfit.Type.Kind) || unfit.Type.Kind == batch.Decimal) && beyondHive.MatchString(unfit.Value):
 		return fmt.Errorf("%w; if the database can, let it read the text with --map-column-java %s=String", err, column)
+	case from.Kind == batch.BigInt && unfit.Type.Kind == batch.Date:
+		return fmt.Errorf("%w; name the zone in which the milliseconds were counted with --time-zone", err)
 	}
-	return err
+	return fmt.Errorf("%w; correct the value, or change the column's type in the database", err)
 }
 
 // toVerbatim checks and spells every value that the exact type holds, and passes on those beyond Hive.

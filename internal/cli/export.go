@@ -169,20 +169,13 @@ func (c *command) tableSource(ctx context.Context, w hcat.Warehouse, t *metastor
 }
 
 func (c *command) partitionFilter() (hcat.Filter, error) {
-	keys, values := c.list("hcatalog-partition-keys"), c.list("hcatalog-partition-values")
-	if len(keys) != len(values) {
-		return nil, errors.New("--hcatalog-partition-keys and --hcatalog-partition-values must list as many values as keys")
-	} else if c.has("hive-partition-key") != c.has("hive-partition-value") {
-		return nil, errors.New("--hive-partition-key and --hive-partition-value go together; give both")
-	} else if len(keys) == 0 && c.has("hive-partition-key") {
-		keys, values = []string{c.get("hive-partition-key")}, []string{c.get("hive-partition-value")}
-	}
+	static, err := c.staticPartition()
 	filter := hcat.Filter{}
-	for i, key := range keys {
-		filter[strings.ToLower(key)] = values[i]
+	for _, pair := range static {
+		filter[strings.ToLower(pair.Key)] = pair.Value
 	}
-	if len(filter) < len(keys) {
+	if len(filter) < len(static) {
 		return nil, errors.New("--hcatalog-partition-keys names a column twice; each takes one value")
 	}
-	return filter, nil
+	return filter, err
 }

@@ -22,12 +22,14 @@ type progress struct {
 	Bytes    int64   `json:"bytes"`
 	Fraction float64 `json:"fraction"`
 	Seconds  float64 `json:"seconds"`
+
+	*ingest.Counts // an import's further fields
 }
 
 func (c *command) showProgress(job *ingest.Job) (stop func()) {
 	return c.watch(func() progress {
 		counts, fraction := job.Progress()
-		return progress{Rows: counts.Rows, Bytes: counts.Bytes, Fraction: fraction}
+		return progress{Rows: counts.Rows, Bytes: counts.Bytes, Fraction: fraction, Counts: &counts}
 	})
 }
 

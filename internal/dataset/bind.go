@@ -67,8 +67,9 @@ func (f tableFile) bind(wanted batch.Schema) ([]binding, error) {
 		} else if err := f.find(&b, c); err != nil {
 			return nil, fmt.Errorf("column %q: %w", column.Name, err)
 		}
-		// A moment that is wanted as one need not pass through a wall clock.
-		if b.stored >= 0 && typemap.Innermost(f.stored[b.stored].Type) == batch.Instant && typemap.Innermost(column.Type) == batch.Instant {
+		// A moment need not pass through a wall clock, if it is wanted as one or the caller can place it.
+		if b.stored >= 0 && typemap.Innermost(f.stored[b.stored].Type) == batch.Instant &&
+			(typemap.Innermost(column.Type) == batch.Instant || f.Layout.Moments && typemap.Innermost(b.column.Type) == batch.Timestamp) {
 			b.column.Type = f.stored[b.stored].Type
 		}
 		bindings[i] = b

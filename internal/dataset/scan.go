@@ -96,7 +96,7 @@ func (r *Rows) bind(table batch.Schema, folder *Folder, wanted batch.Schema) (er
 	case wanted == nil:
 		bindings, err = bindPlain(stored, stored, true)
 	default:
-		bindings, err = bindPlain(stored, wanted, (r.Positional() || Unnamed(stored)) && len(stored) == len(wanted))
+		bindings, err = bindPlain(stored, wanted, r.Positional() && folder.Schema == nil || Unnamed(stored) && len(stored) == len(wanted))
 	}
 	for _, b := range bindings {
 		source := slices.Index(r.columns, b.stored)

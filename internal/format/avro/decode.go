@@ -144,7 +144,7 @@ func (d *decoder) decodeUnion(n *node, v *batch.Vector) {
 func (d *decoder) decodeNumber(n *node, v *batch.Vector) {
 	x := d.long()
 	switch {
-	case v.Type.Kind == batch.Timestamp:
+	case v.Type.Kind == batch.Timestamp || v.Type.Kind == batch.Instant:
 		t := batch.FromUnits(x, int64(time.Second/n.unit))
 		if !strings.HasPrefix(n.logical, "local-") {
 			t = d.clock.Restore(t)

@@ -17,7 +17,8 @@ import (
 )
 
 // MaxBlock is the size of the largest record, block or row group that is written or read.
-const MaxBlock = 256 << 20
+// It leaves room for other rows beside the longest.
+const MaxBlock = 272 << 20
 
 // The first bytes of each kind of file, with its version.
 const (

@@ -17,7 +17,7 @@ import (
 )
 
 // MaxRow is the length of the longest row of text that is written or read.
-const MaxRow = 128 << 20
+const MaxRow = 256 << 20
 
 // BOM is the byte order mark, which readers drop from the start of a file.
 const BOM = "\uFEFF"

@@ -86,7 +86,7 @@ func TestShrunkenFileYieldsNoHalfRow(t *testing.T) {
 }
 
 func TestEndlessRowIsRefused(t *testing.T) {
-	if _, err := readLines(zeros{2 * MaxRow, 2 * MaxRow}, partSize); err == nil || !strings.Contains(err.Error(), "limit of 128 MiB") {
+	if _, err := readLines(zeros{2 * MaxRow, 2 * MaxRow}, partSize); err == nil || !strings.Contains(err.Error(), "limit of 256 MiB") {
 		t.Error(err)
 	}
 }

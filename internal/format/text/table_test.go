@@ -162,5 +162,5 @@ func TestRowPastTheLimitIsNotWritten(t *testing.T) {
 	schema := batchtest.Schema(t, "id:int,s:string")
 	b := batchtest.Build(t, schema, []string{"1", ""})
 	b.Columns[1].Data, b.Columns[1].Offsets[1] = make([]byte, lines.MaxRow), lines.MaxRow
-	texttest.WantRefusal(t, text.Format{}, schema, table(nil), b, "limit of 128 MiB")
+	texttest.WantRefusal(t, text.Format{}, schema, table(nil), b, "limit of 256 MiB")
 }

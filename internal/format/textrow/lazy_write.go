@@ -26,6 +26,9 @@ func (d *Lazy) Encoder(schema batch.Schema) (*Encoder, error) {
 		return nil, err
 	}
 	e := &Encoder{separator: d.separator(0)}
+	if d.escapeCRLF && d.escape != nil && string(d.null) == hiveNull && d.charset == nil && d.framing != Fields {
+		e.marker = HiveMarker
+	}
 	var breaks []byte
 	if d.framing == Lines {
 		e.end, breaks = []byte{'\n'}, []byte("\r\n")

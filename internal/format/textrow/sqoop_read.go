@@ -12,6 +12,7 @@ import (
 	"ladle/internal/batch"
 	"ladle/internal/format/jsonvalue"
 	"ladle/internal/format/lines"
+	"ladle/typemap"
 )
 
 // A nullRule knows the ways in which a column's NULL is written.
@@ -176,32 +177,13 @@ func (r *sqoopReader) unescape(f field) []byte {
 	return r.value
 }
 
-// appendLoose takes the other spellings that can mean only one value: with spaces around it,
-// 7.0 for an integer, 2020/01/31 or midnight for a date, and true, as Sqoop writes MySQL's tinyint(1).
-func appendLoose(v *batch.Vector, text []byte) bool {
-	switch text = bytes.TrimSpace(text); {
-	case v.Type.Kind == batch.TinyInt && bytes.EqualFold(text, []byte("true")):
-		text = []byte("1")
-	case v.Type.Kind == batch.TinyInt && bytes.EqualFold(text, []byte("false")):
-		text = []byte("0")
-	case v.Type.Kind.IsInteger():
-		text = bytes.TrimSuffix(text, []byte(".0"))
-	case v.Type.Kind == batch.Date || v.Type.Kind == batch.Timestamp:
-		text = bytes.Replace(text, []byte("/"), []byte("-"), 2)
-		if t, ok := batch.ParseTime(text); ok && t.Seconds%batch.SecondsPerDay == 0 && t.Nanos == 0 {
-			text = dayOf(text)
-		}
-	}
-	return v.AppendParsed(text)
-}
-
 // appendUnusual adds a nested value, or explains why a primitive one was refused.
 func (r *sqoopReader) appendUnusual(v *batch.Vector, text []byte) error {
 	_, flag := r.nullText(batch.Field{Type: v.Type})
 	switch kind := v.Type.Kind; {
 	case kind.IsText():
 		return fmt.Errorf("%.60q is too long for %s", text, v.Type)
-	case appendLoose(v, text):
+	case v.AppendParsed(typemap.Tidy(text, kind)):
 		return nil
 	case kind == batch.Boolean:
 		return fmt.Errorf("%.60q is not one of true, t, yes, on, 1, false, f, no, off and 0: if it stands for NULL, give it to --input-%s", text, flag)
