@@ -163,16 +163,19 @@ func TestWrongAddress(t *testing.T) {
 
 func TestUnsupportedSettingsAreRefusedBeforeConnecting(t *testing.T) {
 	for suffix, value := range map[string]string{
-		"sasl.enabled": "TRUE", "use.SSL": "true", "client.auth.mode": "PLAIN", "authentication": "LDAP",
-		"client.thrift.transport.mode": "http", "service.discovery.mode": "zookeeper", "catalog.default": "spark",
+		"client.auth.mode": "OAUTH2", "client.thrift.transport.mode": "grpc", "service.discovery.mode": "zookeeper", "catalog.default": "spark",
 	} {
 		for _, key := range []string{"hive.metastore." + suffix, "metastore." + suffix} {
 			_, err := Dial(t.Context(), config(closedPort(t), key, value))
 			wantError(t, err, nil, key, "does not support")
 		}
 	}
+	for key, value := range map[string]string{"hive.metastore.use.SSL": "yes", "hive.metastore.sasl.enabled": "1", "hive.metastore.authentication": "ldap"} {
+		_, err := Dial(t.Context(), config(closedPort(t), key, value))
+		wantError(t, err, nil, key, value)
+	}
 	harmless := config("", "hive.metastore.sasl.enabled", "false", "metastore.client.auth.mode", "NOSASL", "hive.metastore.client.socket.timeout", "0")
-	if w, err := harmless.wire(); err != nil || w != (wire{timeout: defaultTimeout}) {
+	if w, err := harmless.wire(t.Context()); err != nil || w.timeout != defaultTimeout || w.login != nil {
 		t.Errorf("harmless settings gave %+v, %v", w, err)
 	}
 }

@@ -2,16 +2,21 @@ package metastore
 
 import (
 	"cmp"
+	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"math"
 	"net"
+	"net/http"
 	"net/url"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 	"unicode"
+
+	"ladle/internal/auth"
 )
 
 // Config says how to reach a Hive Metastore.
@@ -20,6 +25,10 @@ type Config struct {
 	User string // whom the server acts as, and the owner of what it creates
 	// Settings looks up a key of hive-site.xml. It may be nil.
 	Settings func(key string) string
+	// Secret looks up a password by its alias or its setting's key, and gives "" for none. If nil, Settings does.
+	Secret func(ctx context.Context, alias string) (string, error)
+	// Identity holds the tickets and tokens. It is needed only if the settings ask for Kerberos.
+	Identity *auth.Identity
 }
 
 const (
@@ -33,11 +42,8 @@ var unsupported = []struct {
 	key, feature string
 	harmless     []string
 }{
-	{"sasl.enabled", "Kerberos (SASL)", []string{"false"}},
-	{"client.auth.mode", "a login (SASL or JWT)", []string{"nosasl", "none"}},
-	{"authentication", "a login (SASL or JWT)", []string{"nosasl", "none"}},
-	{"use.SSL", "TLS", []string{"false"}},
-	{"client.thrift.transport.mode", "Thrift over HTTP", []string{"binary"}},
+	{"client.auth.mode", "a login other than PLAIN or JWT", []string{"nosasl", "none", "plain", "jwt", "kerberos"}},
+	{"client.thrift.transport.mode", "a transport other than binary or http", []string{"binary", "http"}},
 	{"service.discovery.mode", "discovery through ZooKeeper", nil},
 	{"catalog.default", "a catalog other than hive", []string{"hive"}},
 }
@@ -46,6 +52,11 @@ var unsupported = []struct {
 type wire struct {
 	framed, compact bool
 	timeout         time.Duration
+	tls             *tls.Config // nil for none
+	login           login       // nil for none
+
+	httpPath   string // empty for a plain socket
+	httpHeader http.Header
 }
 
 // spellings returns a key as Hive 3 and later write it, which wins, and as Hive 2 does.
@@ -57,7 +68,7 @@ func (c Config) get(key string) string {
 	if c.Settings == nil {
 		return ""
 	}
-	return strings.ToLower(c.Settings(key))
+	return c.Settings(key)
 }
 
 func (c Config) setting(suffix string) string {
@@ -65,20 +76,52 @@ func (c Config) setting(suffix string) string {
 	return cmp.Or(c.get(keys[0]), c.get(keys[1]))
 }
 
-func (c Config) wire() (wire, error) {
+func (c Config) is(suffix, value string) bool { return strings.EqualFold(c.setting(suffix), value) }
+
+func (c Config) secret(ctx context.Context, aliases ...string) (secret string, err error) {
+	for _, alias := range aliases {
+		if secret = c.get(alias); c.Secret != nil {
+			secret, err = c.Secret(ctx, alias)
+		}
+		if secret != "" || err != nil {
+			break
+		}
+	}
+	return secret, err
+}
+
+func (c Config) wire(ctx context.Context) (wire, error) {
 	for _, u := range unsupported {
 		for _, key := range spellings(u.key) {
-			if value := c.get(key); value != "" && !slices.Contains(u.harmless, value) {
-				return wire{}, fmt.Errorf("%s=%s asks for %s, which the metastore client does not support yet", key, value, u.feature)
+			if value := strings.ToLower(c.get(key)); value != "" && !slices.Contains(u.harmless, value) {
+				return wire{}, fmt.Errorf("%s=%s asks for %s, which the metastore client does not support", key, value, u.feature)
 			}
 		}
 	}
-	timeout, err := parseTimeout(c.setting("client.socket.timeout"))
-	return wire{
-		framed:  c.setting("thrift.framed.transport.enabled") == "true",
-		compact: c.setting("thrift.compact.protocol.enabled") == "true",
+	// A slip here must not pass for "false", and leave the connection unprotected.
+	for _, suffix := range []string{"sasl.enabled", "use.SSL"} {
+		if c.setting(suffix) != "" && !c.is(suffix, "true") && !c.is(suffix, "false") {
+			return wire{}, fmt.Errorf("hive.metastore.%s is %q: write true or false", suffix, c.setting(suffix))
+		}
+	}
+	timeout, err := parseTimeout(strings.ToLower(c.setting("client.socket.timeout")))
+	w := wire{
+		framed:  c.is("thrift.framed.transport.enabled", "true"),
+		compact: c.is("thrift.compact.protocol.enabled", "true"),
 		timeout: cmp.Or(timeout, defaultTimeout),
-	}, err
+	}
+	if err == nil && c.is("use.SSL", "true") {
+		w.tls, err = c.tlsConfig(ctx)
+	}
+	switch {
+	case err != nil:
+	case c.is("client.thrift.transport.mode", "http"):
+		w.httpPath = cmp.Or(c.setting("client.thrift.http.path"), c.setting("server.thrift.http.path"), "metastore")
+		w.httpHeader, err = c.httpHeader()
+	default:
+		w.login, err = c.login(ctx)
+	}
+	return w, err
 }
 
 var timeUnits = map[string]time.Duration{

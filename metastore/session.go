@@ -5,7 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"os"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -31,7 +33,7 @@ type session struct {
 
 // Dial connects to the first of the servers that answers.
 func Dial(ctx context.Context, c Config) (Catalog, error) {
-	w, err := c.wire()
+	w, err := c.wire(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -59,7 +61,7 @@ func (s *session) connect(ctx context.Context) error {
 		if ctx.Err() != nil {
 			return context.Cause(ctx)
 		}
-		failures = append(failures, err.Error())
+		failures = slices.Compact(append(failures, err.Error()))
 		s.current = (s.current + 1) % len(s.addresses)
 	}
 	return errors.New(strings.Join(failures, "; "))
@@ -103,6 +105,9 @@ func (s *session) hangUp(ctx context.Context, err error) error {
 	s.current = (s.current + 1) % len(s.addresses)
 	if _, ok := errors.AsType[thrift.TApplicationException](err); ok {
 		return fmt.Errorf("the metastore at thrift://%s failed: %s", address, serverMessage(err))
+	}
+	if errors.Is(err, os.ErrDeadlineExceeded) {
+		return fmt.Errorf("no reply came from the metastore at thrift://%s in %v (hive.metastore.client.socket.timeout): %w", address, s.wire.timeout, os.ErrDeadlineExceeded)
 	}
 	return fmt.Errorf("no reply came from the metastore at thrift://%s: %w", address, plainNetError(err))
 }

@@ -63,7 +63,9 @@ func readProperties(name string) (map[string]string, error) {
 }
 
 func (c *command) password(ctx context.Context) (string, error) {
-	if err := errors.Join(c.exclusive("password-file", "password"), c.exclusive("password-file", "P")); err != nil {
+	err := errors.Join(c.exclusive("password-file", "password"), c.exclusive("password-file", "P"),
+		c.exclusive("password-alias", "password"), c.exclusive("password-alias", "P"), c.exclusive("password-alias", "password-file"))
+	if err != nil {
 		return "", err
 	}
 	switch {
@@ -75,6 +77,8 @@ func (c *command) password(ctx context.Context) (string, error) {
 			return "", fmt.Errorf("--password-file: %w", err)
 		}
 		return password, nil
+	case c.has("password-alias"):
+		return c.readPasswordAlias(ctx, c.get("password-alias"))
 	case c.has("password"):
 		return c.get("password"), nil
 	}

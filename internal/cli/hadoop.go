@@ -24,6 +24,9 @@ func (c *command) openStores() (err error) {
 	if c.has("fs") {
 		overrides["fs.defaultFS"] = c.get("fs")
 	}
+	if err := c.identitySettings(overrides); err != nil {
+		return err
+	}
 	if c.conf, err = hadoopconf.Load(hadoopconf.Options{Files: c.confFiles, Overrides: overrides, Etc: c.etc}); err != nil {
 		return err
 	}
@@ -67,7 +70,9 @@ func (c *command) openCatalog(ctx context.Context) (metastore.Catalog, error) {
 		return nil, fmt.Errorf("no Hive Metastore is configured, although %s; set HIVE_CONF_DIR, or give --metastore thrift://host:9083 (or --metastore embedded)", sign)
 	}
 	if uris != "" && uris != "embedded" {
-		return metastore.Dial(ctx, metastore.Config{URIs: uris, User: c.conf.User(), Settings: c.conf.Get})
+		return metastore.Dial(ctx, metastore.Config{
+			URIs: uris, User: c.conf.User(), Settings: c.conf.Get, Secret: c.stores.Secret, Identity: c.conf.Identity(),
+		})
 	}
 	home, err := filepath.Abs(c.ladleHome())
 	if err != nil {

@@ -9,6 +9,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"ladle/internal/auth"
 )
 
 // Options says where settings come from, besides the usual places.
@@ -24,6 +26,8 @@ type Conf struct {
 	getenv func(string) string
 	values map[string]string
 	files  []string
+
+	identity *auth.Identity
 }
 
 const (
@@ -48,7 +52,9 @@ func Load(o Options) (*Conf, error) {
 	if c.getenv == nil {
 		c.getenv = os.Getenv
 	}
-	found, err := c.findFiles(cmp.Or(o.Etc, "/etc"))
+	etc := cmp.Or(o.Etc, "/etc")
+	c.identity = auth.New(auth.Sources{Setting: c.Get, Getenv: c.getenv, Account: c.account().Username, Etc: etc})
+	found, err := c.findFiles(etc)
 	if err != nil {
 		return nil, err
 	}
@@ -132,7 +138,18 @@ func (c *Conf) DefaultFS() string {
 }
 
 // User returns the name that Hadoop knows this process by.
-func (c *Conf) User() string { return cmp.Or(c.getenv("HADOOP_USER_NAME"), c.account().Username) }
+func (c *Conf) User() string { return c.identity.User() }
+
+// Identity returns the credentials that these settings and the environment lead to.
+func (c *Conf) Identity() *auth.Identity { return c.identity }
+
+// Getenv reads the environment that the settings were found in.
+func (c *Conf) Getenv(name string) string { return c.getenv(name) }
+
+// Keys lists the settings whose names start with prefix, in order.
+func (c *Conf) Keys(prefix string) []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(c.values)), func(key string) bool { return !strings.HasPrefix(key, prefix) })
+}
 
 // LocalHome returns the user's home directory on this machine.
 func (c *Conf) LocalHome() string { return cmp.Or(c.getenv("HOME"), c.account().HomeDir, "/") }

@@ -48,22 +48,27 @@ func (s *stack) startMetastore(v hive) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	err = settings{
+	conf := s.metastoreSettings(database)
+	conf["hive.metastore.warehouse.dir"] = "file://" + h.path("warehouse")
+	conf["hive.metastore.warehouse.external.dir"] = "file://" + h.path("external")
+	addCompactor(conf, v, h)
+	if err := conf.write(h.path("hive-site.xml")); err != nil {
+		return "", err
+	}
+	return s.serveJava(h, v.jvm, "UTC", "org.apache.hadoop.hive.metastore.HiveMetaStore", "-p", h.port)
+}
+
+func (s *stack) metastoreSettings(database string) settings {
+	return settings{
 		"javax.jdo.option.ConnectionURL":                "jdbc:postgresql://" + database + "?sslmode=disable",
 		"javax.jdo.option.ConnectionDriverName":         "org.postgresql.Driver",
 		"javax.jdo.option.ConnectionUserName":           adminUser,
 		"javax.jdo.option.ConnectionPassword":           s.password,
 		"datanucleus.connectionPoolingType":             "HikariCP",
-		"hive.metastore.warehouse.dir":                  "file://" + h.path("warehouse"),
-		"hive.metastore.warehouse.external.dir":         "file://" + h.path("external"),
 		"hive.metastore.event.db.notification.api.auth": "false",
 		"hive.metastore.server.min.threads":             "4",
 		"hive.async.log.enabled":                        "false",
-	}.write(h.path("hive-site.xml"))
-	if err != nil {
-		return "", err
 	}
-	return s.serveJava(h, v.jvm, "UTC", "org.apache.hadoop.hive.metastore.HiveMetaStore", "-p", h.port)
 }
 
 // createMetastoreDatabase returns the new database as host:port/name.

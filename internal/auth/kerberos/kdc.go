@@ -30,11 +30,16 @@ func (l *Login) newTicket(reply messages.KDCRepFields) *ticket {
 func (l *Login) logIn() (*ticket, error) {
 	realm := l.Principal.Realm
 	c := l.newClient(realm, l.keytab)
-	// The KDC must pick a kind of key that the keytab has.
-	c.Config.LibDefaults.DefaultTktEnctypeIDs = slices.DeleteFunc(append(slices.Clone(aesTypes), etypeID.RC4_HMAC), func(kind int32) bool {
-		_, _, err := l.keytab.GetEncryptionKey(l.Principal.name(), realm, 0, kind)
-		return err != nil
-	})
+	// The KDC takes the first kind of key that it can, so those in the keytab lead. The others may serve for the session.
+	var held, others []int32
+	for _, kind := range append(slices.Clone(aesTypes), etypeID.RC4_HMAC) {
+		if _, _, err := l.keytab.GetEncryptionKey(l.Principal.name(), realm, 0, kind); err == nil {
+			held = append(held, kind)
+		} else if kind != etypeID.RC4_HMAC {
+			others = append(others, kind)
+		}
+	}
+	c.Config.LibDefaults.DefaultTktEnctypeIDs = append(held, others...)
 	var reply messages.ASRep
 	request, err := messages.NewASReqForTGT(realm, c.Config, l.Principal.name())
 	if err == nil {

@@ -3,7 +3,6 @@
 package hdfs
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"io"
@@ -16,6 +15,7 @@ import (
 
 	"github.com/colinmarc/hdfs/v2"
 
+	rpc "ladle/internal/hadooprpc"
 	"ladle/internal/store"
 	"ladle/internal/store/storetest"
 	"ladle/internal/testenv"
@@ -55,6 +55,13 @@ func (s site) status(name string) *hdfs.FileStatus {
 	return status(info)
 }
 
+func (s site) link() *link {
+	s.Helper()
+	l, err := s.files.newLink(s.Context())
+	s.Must(err)
+	return l
+}
+
 func TestSuite(t *testing.T) {
 	storetest.Run(t, func(t *testing.T) (store.FS, string) {
 		l := store.ParseLocation(testenv.HDFS(t))
@@ -81,7 +88,7 @@ func TestSettingsShapeFiles(t *testing.T) {
 func TestDefaultACLOutranksUmask(t *testing.T) {
 	s := newSite(t)
 	s.Must(s.FS.MkdirAll(t.Context(), s.Path("warehouse")))
-	s.Must(s.files.client.ModifyAclEntries(s.Path("warehouse"), []hdfs.AclEntry{
+	s.Must(s.link().client.ModifyAclEntries(s.Path("warehouse"), []hdfs.AclEntry{
 		{Scope: hdfs.AclDefaultScope, Type: hdfs.AclUserEntry, Name: "hive", Permissions: 0o7},
 	}))
 	s.Write("warehouse/table/f", "x")
@@ -95,7 +102,7 @@ func TestPermissionDenied(t *testing.T) {
 	s := newSite(t, "fs.permissions.umask-mode", "077")
 	s.Write("private/f", "x")
 	settings := s.files.settings
-	settings.user = "stranger"
+	settings.login.User = "stranger"
 	stranger, err := dial(t.Context(), s.files.root, settings)
 	s.Must(err)
 	defer stranger.Close()
@@ -119,38 +126,28 @@ func TestListsPastOnePage(t *testing.T) {
 	s.WantNames(names...)
 }
 
-func TestErasureCodingIsRefused(t *testing.T) {
-	s := newSite(t)
+func TestErasureCoding(t *testing.T) {
+	s, data := newSite(t), storetest.Noise(1<<20+5)
 	s.Must(s.FS.MkdirAll(t.Context(), s.Path("striped/below")))
-	// The library has no call for this, so one of its own is given another name and arguments.
-	client, err := hdfs.NewClient(hdfs.ClientOptions{
-		Addresses: []string{s.nameNode}, User: testUser,
-		NamenodeDialFunc: func(context.Context, string, string) (net.Conn, error) {
-			return policySetter{&link{life: t.Context(), settings: s.files.settings}}, nil
-		},
-	})
+	// The library has no call for this.
+	conn, err := rpc.Dial(t.Context(), s.nameNode, clientProtocol, rpc.Login{User: testUser}, time.Minute)
+	s.Must(err)
+	defer conn.Close()
+	_, err = conn.Call(t.Context(), "setErasureCodingPolicy", rpc.Field(1, s.Path("striped")), time.Minute)
+	s.Must(err)
+	client, err := hdfs.NewClient(hdfs.ClientOptions{Addresses: []string{s.nameNode}, User: testUser})
 	s.Must(err)
 	defer client.Close()
-	s.Must(client.AllowSnapshots(s.Path("striped")))
 	s.Must(client.CreateEmptyFile(s.Path("striped/old")))
+	_, err = s.FS.Open(t.Context(), s.Path("striped/old"))
+	wantWords(t, err, "erasure coding", "/striped/old")
 
-	_, createErr := s.FS.Create(t.Context(), s.Path("striped/below/f"))
-	_, openErr := s.FS.Open(t.Context(), s.Path("striped/old"))
-	_, lockErr := s.FS.TryLock(t.Context(), s.Path("striped/lock"))
-	for _, err := range []error{createErr, openErr, lockErr} {
-		wantWords(t, err, "erasure coding", "/striped/")
+	s.Must(s.Lock("striped/lock").Release(t.Context()))
+	s.Write("striped/below/f", data)
+	s.WantFile("striped/below/f", data)
+	if f := s.status("striped/below/f"); f.GetEcPolicy() != nil || f.GetBlockReplication() != 2 || s.status("striped/below").GetEcPolicy() == nil {
+		t.Errorf("the new file is %v", f)
 	}
-}
-
-// A policySetter turns allowSnapshot into setErasureCodingPolicy, which also takes just a path.
-type policySetter struct{ *link }
-
-func (p policySetter) Write(data []byte) (int, error) {
-	n, err := p.link.Write(data)
-	if p.request != nil {
-		p.request[1] = bytes.Replace(p.request[1], bytesField(1, []byte("allowSnapshot")), bytesField(1, []byte("setErasureCodingPolicy")), 1)
-	}
-	return n, err
 }
 
 // Every call is lost once, before or after the NameNode acts, and still takes effect exactly once.
@@ -180,7 +177,7 @@ func TestFailsOverWithinNameService(t *testing.T) {
 	s := newSite(t)
 	s.FS = open(t, "prod", "ipc.client.rpc-timeout.ms", "1500", "dfs.ha.namenodes.prod", "down, standby, hangs, active",
 		"dfs.namenode.rpc-address.prod.down", closedPort(t),
-		"dfs.namenode.rpc-address.prod.standby", fakeNameNode(t, statusError, "org.apache.hadoop.ipc.StandbyException", ""),
+		"dfs.namenode.rpc-address.prod.standby", fakeNameNode(t, rpc.StatusError, "org.apache.hadoop.ipc.StandbyException", ""),
 		"dfs.namenode.rpc-address.prod.hangs", s.proxy.Addr,
 		"dfs.namenode.rpc-address.prod.active", s.nameNode)
 	w, err := s.FS.Create(t.Context(), s.Path("f"))
@@ -195,7 +192,7 @@ func TestWaitsOutAFailover(t *testing.T) {
 	s := newSite(t)
 	s.proxy.CutBefore("getServerDefaults") // so at first there is only a standby
 	s.FS = open(t, "prod", "dfs.ha.namenodes.prod", "standby, active",
-		"dfs.namenode.rpc-address.prod.standby", fakeNameNode(t, statusError, "org.apache.hadoop.ipc.StandbyException", ""),
+		"dfs.namenode.rpc-address.prod.standby", fakeNameNode(t, rpc.StatusError, "org.apache.hadoop.ipc.StandbyException", ""),
 		"dfs.namenode.rpc-address.prod.active", s.proxy.Addr)
 	s.proxy.CutBefore("getServerDefaults")
 	s.Must(s.Lock("lock").Release(t.Context()))
@@ -221,22 +218,18 @@ func TestSilentNameNode(t *testing.T) {
 }
 
 // viaProxies returns s with a client that reaches each DataNode through a proxy, which disturb arms.
-func (s site) viaProxies(disturb func(*testenv.Proxy)) site {
-	client, err := hdfs.NewClient(hdfs.ClientOptions{
-		Addresses: []string{s.nameNode}, User: testUser,
-		NamenodeDialFunc: func(context.Context, string, string) (net.Conn, error) {
-			return &link{life: s.Context(), settings: s.files.settings}, nil
-		},
-		DatanodeDialFunc: func(ctx context.Context, network, address string) (net.Conn, error) {
-			proxy := testenv.NewProxy(s.T, address)
-			disturb(proxy)
-			socket, err := new(net.Dialer).DialContext(ctx, network, proxy.Addr)
-			return watchedConn{socket, 2 * time.Second}, err
-		},
-	})
+func (s site) viaProxies(timeout time.Duration, disturb func(*testenv.Proxy)) site {
+	settings := s.files.settings
+	settings.dataNodeTimeout = timeout
+	settings.dialDataNode = func(ctx context.Context, address string, timeout time.Duration) (net.Conn, error) {
+		proxy := testenv.NewProxy(s.T, address)
+		disturb(proxy)
+		return dialTCP(ctx, proxy.Addr, timeout)
+	}
+	files, err := dial(s.Context(), s.files.root, settings)
 	s.Must(err)
-	s.Cleanup(func() { client.Close() })
-	s.FS = &fileSystem{client: client, root: s.files.root, settings: s.files.settings}
+	s.Cleanup(func() { files.Close() })
+	s.FS = files
 	return s
 }
 
@@ -246,24 +239,79 @@ func TestBrokenPipelineFailsTheFile(t *testing.T) {
 		"stall": func(p *testenv.Proxy) { p.StallAfter(60) },
 	} {
 		t.Run(name, func(t *testing.T) {
-			s := newSite(t).viaProxies(disturb)
+			s := newSite(t).viaProxies(3*time.Second, disturb)
 			w, err := s.FS.Create(t.Context(), s.Path("f"))
 			s.Must(err)
 			for range 8 {
 				_, _ = w.Write(make([]byte, 100_000)) // Close must fail even for a caller that misses this
 			}
-			wantWords(t, w.Close(), s.Path("f"))
+			s.WantError(w.Close(), store.ErrWriteLost, "f")
+			wantWords(t, w.Close(), "DataNode 127.0.0.1:")
 			s.Must(s.FS.Remove(t.Context(), s.Path("f")))
 		})
 	}
 }
 
+func TestASignalIsNotHeldUpByAStalledDataNode(t *testing.T) {
+	s := newSite(t)
+	s.Write("old", storetest.Noise(500_000))
+	for name, use := range map[string]func(context.Context, store.FS) error{
+		"write": func(ctx context.Context, files store.FS) error {
+			w, err := files.Create(ctx, s.Path("new"))
+			s.Must(err)
+			_, err = w.Write(make([]byte, 900_000))
+			return errors.Join(err, w.Close())
+		},
+		"read": func(ctx context.Context, files store.FS) error {
+			f, err := files.Open(ctx, s.Path("old"))
+			s.Must(err)
+			_, err = f.ReadAt(make([]byte, 500_000), 0)
+			return err
+		},
+	} {
+		ctx, cancel := context.WithCancel(t.Context())
+		stalling := s.viaProxies(time.Hour, func(p *testenv.Proxy) {
+			stalled := p.StallAfter(60)
+			go func() {
+				<-stalled
+				cancel()
+			}()
+		})
+		if err := use(ctx, stalling.FS); !errors.Is(err, context.Canceled) {
+			t.Errorf("%s: %v", name, err)
+		}
+	}
+}
+
+func TestASilentDataNodeIsNamed(t *testing.T) {
+	s := newSite(t, "dfs.replication", "1")
+	s.Write("f", "data")
+	_, err := s.viaProxies(time.Second, func(p *testenv.Proxy) { p.StallAfter(0) }).Open("f").ReadAt(make([]byte, 4), 0)
+	wantWords(t, err, "DataNode 127.0.0.1:", "no answer came in time")
+}
+
+func TestSuspectsAreUsedWhenThereAreNoOthers(t *testing.T) {
+	s := newSite(t, "dfs.replication", "3")
+	w, err := s.FS.Create(t.Context(), s.Path("first"))
+	s.Must(err)
+	_, err = w.Write([]byte("x"))
+	s.Must(errors.Join(err, w.Close()))
+	for _, node := range w.(*writer).link.pipeline {
+		s.files.suspects.add(node)
+	}
+	if n := len(s.files.suspects.list()); n != 3 {
+		t.Fatalf("%d DataNodes are suspected", n)
+	}
+	s.Write("second", "data")
+	s.WantFile("second", "data")
+}
+
 func TestReadsSurviveCutDataNodes(t *testing.T) {
 	s, data := newSite(t), storetest.Noise(2<<20+99)
 	s.Write("f", data)
-	s.viaProxies(func(p *testenv.Proxy) { p.CutAfter(700_001) }).WantFile("f", data)
+	s.viaProxies(time.Minute, func(p *testenv.Proxy) { p.CutAfter(700_001) }).WantFile("f", data)
 
-	got, err := s.viaProxies(func(p *testenv.Proxy) { p.CutAfter(0) }).Open("f").ReadAt(make([]byte, 10), 0)
+	got, err := s.viaProxies(time.Minute, func(p *testenv.Proxy) { p.CutAfter(0) }).Open("f").ReadAt(make([]byte, 10), 0)
 	if wantWords(t, err, s.Path("f")); got != 0 || errors.Is(err, io.EOF) {
 		t.Errorf("with no DataNode a read gave %d bytes and %v, which passes for the end of the file", got, err)
 	}
@@ -292,7 +340,7 @@ func TestLeases(t *testing.T) {
 	paused := s.Lock("paused")
 	s.proxy.StallAfter(0) // its holder waits for a reply, and renews nothing
 	dead := direct.Lock("dead").(*lock)
-	s.Must(dead.holder.Close())
+	dead.holder.end()
 
 	for _, name := range []string{"dead", "paused"} {
 		_, err := direct.FS.TryLock(t.Context(), s.Path(name))

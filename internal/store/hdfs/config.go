@@ -2,7 +2,7 @@ package hdfs
 
 import (
 	"cmp"
-	"errors"
+	"context"
 	"fmt"
 	"io/fs"
 	"net"
@@ -14,7 +14,9 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"ladle/internal/auth/sasl"
 	"ladle/internal/hadoopconf"
+	"ladle/internal/hadooprpc"
 	"ladle/internal/store"
 )
 
@@ -56,6 +58,8 @@ func hostPort(authority string) (string, error) {
 	return net.JoinHostPort(strings.ToLower(u.Hostname()), cmp.Or(u.Port(), defaultPort)), nil
 }
 
+func isSet(conf *hadoopconf.Conf, key string) bool { return strings.EqualFold(conf.Get(key), "true") }
+
 func list(text string) []string { return strings.Fields(strings.ReplaceAll(text, ",", " ")) }
 
 // serviceKeys returns the keys that hold a name service's addresses, or none if there is no such service.
@@ -89,7 +93,8 @@ func nameNodes(conf *hadoopconf.Conf, authority string) ([]string, error) {
 // settings is what this client takes from Hadoop's configuration.
 type settings struct {
 	nameNodes        []string
-	user             string
+	login            hadooprpc.Login
+	dataProtection   sasl.Protection
 	dataNodesByName  bool
 	replication      int   // 0 leaves it to the NameNode
 	blockSize        int64 // likewise
@@ -97,20 +102,13 @@ type settings struct {
 	nameNodeTimeout  time.Duration
 	dataNodeTimeout  time.Duration
 	failoverPatience time.Duration
-	// confirmed says that the addresses are known to be right. Until then a failure is reported at once.
-	confirmed bool
+	dialDataNode     func(ctx context.Context, address string, timeout time.Duration) (net.Conn, error)
 }
 
 // failoverPatience is how long a call waits for a NameNode to come back or take over.
 const failoverPatience = 45 * time.Second
 
-func readSettings(conf *hadoopconf.Conf, authority string) (settings, error) {
-	if method := conf.Get("hadoop.security.authentication"); method != "" && !strings.EqualFold(method, "simple") {
-		return settings{}, fmt.Errorf("hadoop.security.authentication is %s, and the HDFS client does not support Kerberos yet", method)
-	}
-	if conf.User() == "" {
-		return settings{}, errors.New("HDFS needs a user name, and this account has none: set HADOOP_USER_NAME")
-	}
+func readSettings(ctx context.Context, conf *hadoopconf.Conf, authority string) (settings, error) {
 	nameNodes, err := nameNodes(conf, authority)
 	number := func(key string, limit uint64) int64 {
 		n, bad := parseSize(conf.Get(key))
@@ -125,16 +123,19 @@ func readSettings(conf *hadoopconf.Conf, authority string) (settings, error) {
 	umask, badUmask := parseUmask(cmp.Or(conf.Get("fs.permissions.umask-mode"), defaultUmask))
 	s := settings{
 		nameNodes:        nameNodes,
-		user:             conf.User(),
-		dataNodesByName:  strings.EqualFold(conf.Get("dfs.client.use.datanode.hostname"), "true"),
+		dataNodesByName:  isSet(conf, "dfs.client.use.datanode.hostname"),
 		replication:      int(number("dfs.replication", 1<<15-1)),
 		blockSize:        number("dfs.blocksize", 1<<50),
 		umask:            umask,
 		nameNodeTimeout:  timeout("ipc.client.rpc-timeout.ms"),
 		dataNodeTimeout:  timeout("dfs.client.socket-timeout"),
 		failoverPatience: failoverPatience,
+		dialDataNode:     dialTCP,
 	}
-	return s, cmp.Or(err, badUmask)
+	var badProtection, badLogin error
+	s.dataProtection, badProtection = dataProtection(conf)
+	s.login, badLogin = chooseLogin(ctx, conf, authority, nameNodes)
+	return s, cmp.Or(err, badUmask, badProtection, badLogin)
 }
 
 // parseSize reads a number that may end in k, m or g for a power of 1024, and gives 0 for none.

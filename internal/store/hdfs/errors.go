@@ -1,42 +1,45 @@
 package hdfs
 
 import (
-	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"net"
 	"os"
-	"slices"
 	"strings"
 
 	"github.com/colinmarc/hdfs/v2"
+
+	"ladle/internal/auth"
+	"ladle/internal/hadooprpc"
 )
 
-// isException reports whether a Java class has one of these simple names.
-func isException(class string, names ...string) bool {
-	return slices.Contains(names, class[strings.LastIndexByte(class, '.')+1:])
+// thrown is the NameNode's exception within err, or nil.
+func thrown(err error) *hadooprpc.Exception {
+	if remote := hdfs.Error(nil); errors.As(err, &remote) {
+		return &hadooprpc.Exception{Class: remote.Exception(), Message: remote.Message()}
+	}
+	return nil
 }
 
-// threw reports whether err is one of these exceptions from the NameNode.
-func threw(err error, names ...string) bool {
-	var remote hdfs.Error
-	return errors.As(err, &remote) && isException(remote.Exception(), names...)
-}
-
-func firstLine(message string) string {
-	line, _, _ := strings.Cut(strings.TrimSpace(message), "\n")
-	return fmt.Sprintf("%.500s", line)
-}
-
-// describe says in a user's words why a NameNode gave no answer.
+// describe says in a user's words why a server gave no answer.
 func describe(err error) string {
 	if lookup, ok := errors.AsType[*net.DNSError](err); ok {
 		return fmt.Sprintf("%s (for a directory write hdfs:///%s, with three slashes; a name service needs hdfs-site.xml)", lookup.Err, lookup.Name)
 	}
+	e, _ := errors.AsType[*hadooprpc.Exception](err)
 	switch {
-	case errors.Is(err, os.ErrDeadlineExceeded):
+	case e.IsA(standbyClasses...):
+		return "it is a standby"
+	case e.IsA("InvalidToken"):
+		return "it does not accept the delegation token, which has expired, was cancelled or is another cluster's"
+	case e != nil && strings.Contains(e.Message, "SIMPLE authentication is not enabled"):
+		return "it requires Kerberos: point HADOOP_CONF_DIR at the cluster's configuration, or give -D " + auth.MethodKey + "=kerberos"
+	case errors.Is(err, hadooprpc.ErrNotHadoop):
+		return "it does not answer as a NameNode: give its RPC port, usually 8020 or 9000, not its web port"
+	case errors.Is(err, os.ErrDeadlineExceeded), errors.Is(err, context.DeadlineExceeded):
 		return "no answer came in time"
 	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
 		return "it closed the connection"
@@ -47,6 +50,9 @@ func describe(err error) string {
 	return err.Error()
 }
 
+// weakDataNode is how the library says that it would not settle for less protection.
+const weakDataNode = "negotiating data protection"
+
 // explain makes one line of the library's error, with the full location and no Java trace.
 func (f *fileSystem) explain(op, path string, err error) error {
 	if err == nil {
@@ -55,14 +61,17 @@ func (f *fileSystem) explain(op, path string, err error) error {
 	if inner, ok := errors.AsType[*fs.PathError](err); ok {
 		err = inner.Err
 	}
-	var remote hdfs.Error
-	switch {
-	case threw(err, "FileNotFoundException"):
+	switch e := thrown(err); {
+	case e.IsA("FileNotFoundException"):
 		err = fs.ErrNotExist
-	case threw(err, "AccessControlException"), errors.Is(err, fs.ErrPermission):
-		err = fmt.Errorf("%w for user %s", fs.ErrPermission, f.settings.user)
-	case errors.As(err, &remote):
-		err = errors.New(cmp.Or(firstLine(remote.Message()), remote.Exception()))
+	case e.IsA("AccessControlException"), errors.Is(err, fs.ErrPermission):
+		err = fmt.Errorf("%w for user %s", fs.ErrPermission, f.settings.login.User)
+	case e != nil:
+		err = e
+	case strings.Contains(err.Error(), "KMS address"):
+		err = errors.New("it is in an encryption zone, and Ladle has no client for Hadoop's key server")
+	case strings.Contains(err.Error(), weakDataNode):
+		err = fmt.Errorf("%s, which a DataNode does not offer: use the cluster's own configuration", f.settings.dataProtection)
 	}
 	return &fs.PathError{Op: op, Path: f.root + path, Err: err}
 }

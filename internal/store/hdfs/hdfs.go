@@ -1,19 +1,16 @@
 // Package hdfs stores files in the Hadoop Distributed File System.
 //
-// A cancelled context ends a call that only looks. A call that changes
-// something runs to its end once begun, so that its outcome is known.
+// A cancelled context ends a call that only looks, and the reading or writing of a
+// file that was opened with it. Any other call that changes something runs to its
+// end once begun, so that its outcome is known.
 package hdfs
 
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"io/fs"
 	"net"
 	"slices"
-	"sync"
-	"time"
 
 	"github.com/colinmarc/hdfs/v2"
 
@@ -27,17 +24,20 @@ const (
 	dirMode  = 0o777
 )
 
-// A fileSystem is one client of a NameNode, with one lease for all the files that it is writing.
+// A fileSystem is one connection to a name service.
 type fileSystem struct {
-	client   *hdfs.Client
 	root     string // hdfs://authority
 	settings settings
-	close    func() error
+	nameNode *nameNode
+	suspects suspects
+
+	life context.Context // ends with Close
+	end  context.CancelCauseFunc
 }
 
 // Dial connects to the file system with this authority, as Authority spells it.
 func Dial(ctx context.Context, conf *hadoopconf.Conf, authority string) (store.FS, error) {
-	s, err := readSettings(conf, authority)
+	s, err := readSettings(ctx, conf, authority)
 	if err != nil {
 		return nil, err
 	}
@@ -49,102 +49,48 @@ func Dial(ctx context.Context, conf *hadoopconf.Conf, authority string) (store.F
 }
 
 func dial(ctx context.Context, root string, s settings) (*fileSystem, error) {
-	life, end := context.WithCancel(context.WithoutCancel(ctx))
-	client, err := hdfs.NewClient(hdfs.ClientOptions{
-		Addresses:           []string{root}, // a link knows the real ones
-		User:                s.user,
-		UseDatanodeHostname: s.dataNodesByName,
-		NamenodeDialFunc: func(context.Context, string, string) (net.Conn, error) {
-			return &link{life: life, settings: s}, life.Err()
-		},
-		DatanodeDialFunc: func(_ context.Context, network, address string) (net.Conn, error) {
-			socket, err := (&net.Dialer{Timeout: s.dataNodeTimeout}).DialContext(life, network, address)
-			return watchedConn{socket, s.dataNodeTimeout}, err
-		},
-	})
-	if err != nil {
-		end()
-		return nil, fmt.Errorf("connect to %s: %w", root, err)
-	}
-	f := &fileSystem{client: client, root: root, settings: s, close: sync.OnceValue(func() error {
-		end()
-		return client.Close()
-	})}
-	// The first call shows that this is a NameNode. The library also keeps the answer without a lock, so it must come now.
-	defaults, err := look(ctx, client.ServerDefaults)
+	f := &fileSystem{root: root, settings: s, nameNode: &nameNode{settings: s, turn: make(chan struct{}, 1)}}
+	f.life, f.end = context.WithCancelCause(context.Background())
+	// The first call shows that this is a NameNode.
+	defaults, err := look(ctx, f, (*hdfs.Client).ServerDefaults)
 	if err != nil {
 		f.Close()
 		return nil, f.explain("connect to", "", err)
 	}
-	f.settings.confirmed = true
 	f.settings.replication = cmp.Or(s.replication, defaults.Replication)
 	f.settings.blockSize = cmp.Or(s.blockSize, defaults.BlockSize)
+	if defaults.EncryptDataTransfer {
+		f.settings.dataProtection = encryptedTransfer
+	}
 	return f, nil
 }
 
-// A watchedConn fails when a DataNode falls silent.
-type watchedConn struct {
-	net.Conn
-	timeout time.Duration
+// look runs calls that ctx may cut short.
+func look[T any](ctx context.Context, f *fileSystem, calls func(*hdfs.Client) (T, error)) (none T, _ error) {
+	l, err := f.newLink(ctx)
+	if err != nil {
+		return none, err
+	}
+	defer l.end()
+	return calls(l.client)
 }
 
-func (c watchedConn) Read(p []byte) (int, error) {
-	if err := c.SetReadDeadline(time.Now().Add(c.timeout)); err != nil {
-		return 0, err
-	}
-	return c.Conn.Read(p)
-}
-
-func (c watchedConn) Write(p []byte) (int, error) {
-	if err := c.SetWriteDeadline(time.Now().Add(c.timeout)); err != nil {
-		return 0, err
-	}
-	return c.Conn.Write(p)
-}
-
-// look runs a call that changes nothing, and leaves it behind if ctx ends first.
-func look[T any](ctx context.Context, call func() (T, error)) (T, error) {
-	var result, none T
-	if ctx.Err() != nil {
-		return none, context.Cause(ctx)
-	}
-	done := make(chan error, 1)
-	go func() {
-		var err error
-		result, err = call()
-		done <- err
-	}()
-	select {
-	case err := <-done:
-		return result, err
-	case <-ctx.Done():
-		return none, context.Cause(ctx)
-	}
-}
-
-// change runs a call that changes something, unless ctx has ended.
-func change(ctx context.Context, call func() error) error {
+// change runs calls that change something, unless ctx has ended.
+func (f *fileSystem) change(ctx context.Context, calls func(*hdfs.Client) error) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
-	return call()
+	_, err := look(context.WithoutCancel(ctx), f, func(c *hdfs.Client) (any, error) { return nil, calls(c) })
+	return err
 }
 
 func (f *fileSystem) stat(ctx context.Context, path string) (fs.FileInfo, error) {
-	return look(ctx, func() (fs.FileInfo, error) { return f.client.Stat(path) })
+	return look(ctx, f, func(c *hdfs.Client) (fs.FileInfo, error) { return c.Stat(path) })
 }
 
 func status(info fs.FileInfo) *hdfs.FileStatus {
 	s, _ := info.Sys().(*hdfs.FileStatus)
 	return s
-}
-
-// refuseErasureCoding guards against the library, which would take striped blocks for plain ones.
-func refuseErasureCoding(info fs.FileInfo) error {
-	if policy := status(info).GetEcPolicy(); policy != nil {
-		return errors.New("erasure coding is not supported: use a replicated directory (hdfs ec -setPolicy -replicate -path DIR)")
-	}
-	return nil
 }
 
 func (f *fileSystem) Stat(ctx context.Context, path string) (store.Entry, error) {
@@ -156,7 +102,7 @@ func (f *fileSystem) Stat(ctx context.Context, path string) (store.Entry, error)
 }
 
 func (f *fileSystem) List(ctx context.Context, dir string) ([]store.Entry, error) {
-	infos, err := look(ctx, func() ([]fs.FileInfo, error) { return f.client.ReadDir(dir) })
+	infos, err := look(ctx, f, func(c *hdfs.Client) ([]fs.FileInfo, error) { return c.ReadDir(dir) })
 	entries := make([]store.Entry, len(infos))
 	for i, info := range infos {
 		entries[i] = store.EntryOf(info)
@@ -167,14 +113,14 @@ func (f *fileSystem) List(ctx context.Context, dir string) ([]store.Entry, error
 }
 
 func (f *fileSystem) MkdirAll(ctx context.Context, dir string) error {
-	return f.explain("mkdir", dir, change(ctx, func() error { return f.client.MkdirAll(dir, dirMode&^f.settings.umask) }))
+	return f.explain("mkdir", dir, f.change(ctx, func(c *hdfs.Client) error { return c.MkdirAll(dir, dirMode&^f.settings.umask) }))
 }
 
 // Rename does not overwrite, though the library's does: see amendments.
 func (f *fileSystem) Rename(ctx context.Context, from, to string) error {
-	err := change(ctx, func() error { return f.client.Rename(from, to) })
+	err := f.change(ctx, func(c *hdfs.Client) error { return c.Rename(from, to) })
 	// Between a file and a directory, the refusal has no class of its own.
-	if threw(err, "IOException") {
+	if thrown(err).IsA("IOException") {
 		if _, err := f.stat(ctx, to); err == nil {
 			return f.explain("rename", from+" to "+to, fs.ErrExist)
 		}
@@ -183,11 +129,15 @@ func (f *fileSystem) Rename(ctx context.Context, from, to string) error {
 }
 
 func (f *fileSystem) Remove(ctx context.Context, path string) error {
-	return f.explain("remove", path, change(ctx, func() error { return f.client.Remove(path) }))
+	return f.explain("remove", path, f.change(ctx, func(c *hdfs.Client) error { return c.Remove(path) }))
 }
 
 func (f *fileSystem) RemoveAll(ctx context.Context, path string) error {
-	return f.explain("remove", path, change(ctx, func() error { return f.client.RemoveAll(path) }))
+	return f.explain("remove", path, f.change(ctx, func(c *hdfs.Client) error { return c.RemoveAll(path) }))
 }
 
-func (f *fileSystem) Close() error { return f.close() }
+func (f *fileSystem) Close() error {
+	f.end(net.ErrClosed)
+	f.nameNode.close()
+	return nil
+}

@@ -1,7 +1,6 @@
 package hdfs
 
 import (
-	"bytes"
 	"io"
 	"io/fs"
 	"net"
@@ -10,6 +9,7 @@ import (
 	"testing"
 
 	"ladle/internal/hadoopconf"
+	rpc "ladle/internal/hadooprpc"
 )
 
 const testUser = "etl"
@@ -57,8 +57,8 @@ func closedPort(t *testing.T) string {
 // fakeNameNode answers every client with one exception.
 func fakeNameNode(t *testing.T, status uint64, exception, message string) string {
 	t.Helper()
-	reply := packet{slices.Concat(numberField(1, 1), numberField(2, status), bytesField(4, []byte(exception)), bytesField(5, []byte(message)))}
-	return fakeServer(t, reply.bytes())
+	reply := rpc.Packet{slices.Concat(rpc.Number(1, 1), rpc.Number(2, status), rpc.Field(4, exception), rpc.Field(5, message))}
+	return fakeServer(t, reply.Bytes())
 }
 
 func fakeServer(t *testing.T, reply []byte) string {
@@ -81,10 +81,10 @@ func fakeServer(t *testing.T, reply []byte) string {
 func TestWrongAddress(t *testing.T) {
 	for address, want := range map[string]string{
 		closedPort(t): "connection refused",
-		fakeServer(t, []byte("HTTP/1.1 400 Bad Request\r\n\r\n")):                                                                    "not its web port",
-		fakeNameNode(t, statusError, "org.apache.hadoop.ipc.StandbyException", "Operation category READ is not supported"):           "standby",
-		fakeNameNode(t, statusFatal, "AccessControlException", "SIMPLE authentication is not enabled.  Available:[TOKEN, KERBEROS]"): "requires Kerberos",
-		fakeNameNode(t, statusFatal, "AuthorizationException", "User etl is not authorized\n\tat org.apache.hadoop.ipc.Server"):      "etl is not authorized",
+		fakeServer(t, []byte("HTTP/1.1 400 Bad Request\r\n\r\n")):                                                                        "not its web port",
+		fakeNameNode(t, rpc.StatusError, "org.apache.hadoop.ipc.StandbyException", "Operation category READ is not supported"):           "standby",
+		fakeNameNode(t, rpc.StatusFatal, "AccessControlException", "SIMPLE authentication is not enabled.  Available:[TOKEN, KERBEROS]"): "requires Kerberos",
+		fakeNameNode(t, rpc.StatusFatal, "AuthorizationException", "User etl is not authorized\n\tat org.apache.hadoop.ipc.Server"):      "etl is not authorized",
 	} {
 		_, err := Dial(t.Context(), newConf(t), address)
 		wantWords(t, err, "hdfs://"+address, want)
@@ -93,7 +93,9 @@ func TestWrongAddress(t *testing.T) {
 
 func TestBadSettingsAreRefusedByName(t *testing.T) {
 	for key, value := range map[string]string{
-		"hadoop.security.authentication": "KERBEROS",
+		"hadoop.security.authentication": "LDAP",
+		"hadoop.rpc.protection":          "secrecy",
+		"dfs.data.transfer.protection":   "privacy",
 		"dfs.replication":                "three",
 		"dfs.blocksize":                  "-1",
 		"dfs.client.socket-timeout":      "1.5",
@@ -102,7 +104,7 @@ func TestBadSettingsAreRefusedByName(t *testing.T) {
 		_, err := Dial(t.Context(), newConf(t, key, value), closedPort(t))
 		wantWords(t, err, key, value)
 	}
-	_, err := readSettings(newConf(t, "dfs.ha.namenodes.prod", "nn1"), "prod")
+	_, err := readSettings(t.Context(), newConf(t, "dfs.ha.namenodes.prod", "nn1"), "prod")
 	wantWords(t, err, "dfs.namenode.rpc-address.prod.nn1")
 }
 
@@ -119,17 +121,25 @@ func TestSizesAndUmasks(t *testing.T) {
 	}
 }
 
-func FuzzReadPacket(f *testing.F) {
-	f.Add(packet{slices.Concat(numberField(2, statusFatal), bytesField(5, []byte("no"))), numberField(1, 0)}.bytes())
-	f.Add([]byte("HTTP/1.1 400 Bad Request"))
-	f.Fuzz(func(t *testing.T, data []byte) {
-		p, err := readPacket(bytes.NewReader(data))
-		if err != nil {
-			return
+func TestNothingIsSentInTheClearThatShouldBeProtected(t *testing.T) {
+	listener := listen(t)
+	received := make(chan []byte)
+	go func() {
+		conn, _ := listener.Accept()
+		data, _ := io.ReadAll(conn)
+		received <- data
+	}()
+	_, err := Dial(t.Context(), newConf(t, "hadoop.rpc.protection", "privacy"), listener.Addr().String())
+	wantWords(t, err, "hadoop.rpc.protection asks for privacy", "needs Kerberos")
+	if data := <-received; len(data) > 0 {
+		t.Errorf("the client sent %q", data)
+	}
+}
+
+func TestPrincipalPatterns(t *testing.T) {
+	for pattern, want := range map[string]bool{"*": true, "nn/*@R": true, "{hdfs,nn}/*.example@{Q,R}": true, "hdfs/*": false, "[": false} {
+		if got := matches(pattern, "nn/a.example@R"); got != want {
+			t.Errorf("%s gave %v", pattern, got)
 		}
-		_, _ = refusal(p), notYet("complete", p)
-		if again, err := readPacket(bytes.NewReader(p.bytes())); err != nil || !slices.EqualFunc(p, again, bytes.Equal) {
-			t.Errorf("%x came back as %x, %v", p, again, err)
-		}
-	})
+	}
 }

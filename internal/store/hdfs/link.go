@@ -2,48 +2,84 @@ package hdfs
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"net"
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/colinmarc/hdfs/v2"
+	"google.golang.org/protobuf/encoding/protowire"
+
+	"ladle/internal/auth/sasl"
+	rpc "ladle/internal/hadooprpc"
 )
 
-const (
-	// greetingTimeout bounds connecting, and the first call, which does no work.
-	greetingTimeout = 10 * time.Second
-	// The pause between attempts doubles. It starts short, since closing a file
-	// often waits a millisecond or two for the DataNodes' reports.
-	firstPause = time.Millisecond
-	lastPause  = time.Second
-)
+// leaseRenewal is well within the minute for which a lease is safe.
+const leaseRenewal = 5 * time.Second
 
-// A link is what the HDFS library takes for its socket to the NameNode. Like
-// Hadoop's own client, and unlike the library, it sends a call again when a
-// connection breaks, a standby answers or the NameNode says "not yet". That is
-// safe for writes too: a NameNode, or the one that takes over from it, knows a
-// repeated call by its id and replays the answer.
+// A link is one client of the HDFS library, and what that client takes for its socket
+// to the NameNode. The library knows no contexts, so each file and each operation has
+// a link of its own, whose end closes its sockets. All share the real connection.
 //
 // The library makes one call at a time, and writes each packet whole.
 type link struct {
-	net.Conn // the live socket, or nil
+	net.Conn // nil, as the library needs only the methods below
 
-	life     context.Context // ends the link, even in the middle of a call
-	settings settings
-	current  int      // the NameNode in use, or to try next
-	greeting [][]byte // the two writes that start a connection
-	request  packet
+	fs     *fileSystem
+	client *hdfs.Client
+	life   context.Context
+	end    func()
+
+	writes   int
+	request  rpc.Packet
 	reply    bytes.Reader
+	renewed  time.Time
+	pipeline []dataNode // of the block that is being written
 }
 
+func (f *fileSystem) newLink(ctx context.Context) (*link, error) {
+	if err := cmp.Or(context.Cause(ctx), context.Cause(f.life)); err != nil {
+		return nil, err
+	}
+	life, cancel := context.WithCancelCause(ctx)
+	l := &link{fs: f, life: life, end: func() { cancel(net.ErrClosed) }, renewed: time.Now()}
+	options := hdfs.ClientOptions{
+		Addresses:           []string{f.root}, // the nameNode knows the real ones
+		User:                cmp.Or(f.settings.login.User, "unused"),
+		UseDatanodeHostname: f.settings.dataNodesByName,
+		NamenodeDialFunc:    func(context.Context, string, string) (net.Conn, error) { l.writes = 0; return l, context.Cause(life) },
+		DatanodeDialFunc:    l.dialDataNode,
+	}
+	if p := f.settings.dataProtection; p.Levels != nil {
+		options.DataTransferProtection = p.Least().String()
+		// A DataNode on a privileged port proves itself by that, and protects nothing.
+		options.SkipSaslForPrivilegedDatanodePorts = p.Least() == sasl.Authentication
+	}
+	client, err := hdfs.NewClient(options)
+	if err != nil {
+		l.end()
+		return nil, cmp.Or(context.Cause(ctx), err)
+	}
+	l.client = client
+	stop := context.AfterFunc(f.life, l.end)
+	context.AfterFunc(life, func() {
+		stop()
+		client.Close()
+	})
+	return l, nil
+}
+
+func (l *link) Close() error { return nil }
+
 func (l *link) Write(data []byte) (int, error) {
-	if len(l.greeting) < 2 {
-		l.greeting = append(l.greeting, bytes.Clone(data))
+	// The first two writes are the library's own greeting.
+	if l.writes++; l.writes <= 2 {
 		return len(data), nil
 	}
-	request, err := readPacket(bytes.NewReader(data))
+	request, err := rpc.ReadPacket(bytes.NewReader(data))
 	if err != nil || len(request) != 3 {
 		return 0, errors.New("the HDFS library wrote something other than one call")
 	}
@@ -54,110 +90,84 @@ func (l *link) Write(data []byte) (int, error) {
 func (l *link) Read(into []byte) (int, error) {
 	if request := l.request; request != nil {
 		l.request = nil
-		reply, err := l.call(request)
+		reply, err := l.answer(request)
 		if err != nil {
 			return 0, err
 		}
-		l.settings.confirmed = true
-		l.reply.Reset(reply.bytes())
+		l.reply.Reset(reply.Bytes())
 	}
 	return l.reply.Read(into)
 }
 
-func (l *link) Close() error {
-	if l.Conn != nil {
-		l.Conn.Close()
-		l.Conn = nil
-	}
-	return nil
+// The flags of a new file. It is replicated even in a directory with erasure coding, which the library cannot write.
+const createFlags = 0x01 | 0x80
+
+// amendments holds, by method, the arguments that the library gives no way to
+// set. They go after its own, and in protobuf the last value wins.
+var amendments = map[string][]byte{
+	// overwriteDest: the NameNode itself refuses a name that is taken.
+	"rename2": rpc.Number(3, 0),
+	// unmasked: a directory's default ACL outranks the umask, as for Hadoop's own client.
+	"create": append(rpc.Field(9, rpc.Number(1, fileMode)), rpc.Number(4, createFlags)...),
+	"mkdirs": rpc.Field(4, rpc.Number(1, dirMode)),
 }
 
-func (l *link) call(request packet) (packet, error) {
-	method := request.amend()
-	var giveUp time.Time
-	for pause := firstPause; ; pause = min(2*pause, lastPause) {
-		reply, err := l.askActive(request.bytes())
-		if err == nil && !notYet(method, reply) {
-			return reply, nil
-		}
-		if giveUp.IsZero() {
-			giveUp = time.Now().Add(l.settings.failoverPatience)
-		}
-		if !l.settings.confirmed || time.Now().After(giveUp) {
-			return reply, err
-		}
-		select {
-		case <-time.After(pause):
-		case <-l.life.Done():
-			return nil, net.ErrClosed
-		}
-	}
+// corrections does the same to results, to keep the library from two things that it does unprotected.
+var corrections = map[string][]byte{
+	// keyProviderUri: it would call the key server of an encryption zone, with no timeout and no Kerberos.
+	"getServerDefaults": rpc.Field(1, rpc.Field(9, "")),
+	// underConstruction: it would ask a DataNode how long an open file has grown.
+	"getBlockLocations": rpc.Field(1, rpc.Number(3, 0)),
 }
 
-func notYet(method string, reply packet) bool {
-	_, exception, _ := reply.outcome()
-	return method == "complete" && reply.isFalse() || isException(exception, "RetriableException", "NotReplicatedYetException")
+func (l *link) answer(request rpc.Packet) (rpc.Packet, error) {
+	method := rpc.Message(request[1]).Text(1)
+	request[2] = slices.Concat(request[2], amendments[method])
+	switch method {
+	case "renewLease":
+		// The library asks every second.
+		if time.Since(l.renewed) < leaseRenewal {
+			return success(request), nil
+		}
+		l.renewed = time.Now()
+		// A failure would make the library refuse all calls for a while, and the next one shows it anyway.
+		_, _ = l.fs.nameNode.call(l.life, method, request)
+		return success(request), nil
+	case "addBlock":
+		return l.addBlock(request)
+	}
+	reply, err := l.fs.nameNode.call(l.life, method, request)
+	if err == nil && reply.Result().Field(1) != nil {
+		reply[1] = slices.Concat(reply[1], corrections[method])
+	}
+	return reply, err
 }
 
-// askActive tries each NameNode in turn.
-func (l *link) askActive(request []byte) (packet, error) {
-	var failures []string
-	for range l.settings.nameNodes {
-		address := l.settings.nameNodes[l.current]
-		reply, err := l.ask(address, request)
-		if err == nil {
-			return reply, nil
-		}
-		if errors.Is(err, errStandby) && len(l.settings.nameNodes) > 1 {
-			l.settings.confirmed = true // a failover may be under way
-		}
-		failures = append(failures, fmt.Sprintf("NameNode %s: %s", address, describe(err)))
-		l.Close()
-		l.current = (l.current + 1) % len(l.settings.nameNodes)
-	}
-	return nil, errors.New(strings.Join(failures, "; "))
+// success is the reply to a call that has no result.
+func success(request rpc.Packet) rpc.Packet {
+	id := protowire.DecodeZigZag(rpc.Message(request[0]).Number(3))
+	return rpc.Packet{append(rpc.Number(1, uint64(id)), rpc.Number(2, 0)...), nil}
 }
 
-func (l *link) ask(address string, request []byte) (packet, error) {
-	timeout := l.settings.nameNodeTimeout
-	if !l.settings.confirmed {
-		timeout = min(timeout, greetingTimeout)
+// addBlock keeps away from the DataNodes that have failed, unless there are no others.
+func (l *link) addBlock(request rpc.Packet) (rpc.Packet, error) {
+	const method, excludeNodes = "addBlock", 4
+	picky := slices.Clone(request)
+	for _, node := range l.fs.suspects.list() {
+		picky[2] = slices.Concat(picky[2], rpc.Field(excludeNodes, node.info))
 	}
-	if l.Conn == nil {
-		socket, err := (&net.Dialer{Timeout: min(timeout, greetingTimeout)}).DialContext(l.life, "tcp", address)
-		if err != nil {
-			return nil, err
-		}
-		l.Conn, request = socket, slices.Concat(l.greeting[0], l.greeting[1], request)
-	}
-	socket := l.Conn
-	defer context.AfterFunc(l.life, func() { socket.Close() })()
-	if err := socket.SetDeadline(time.Now().Add(timeout)); err != nil {
-		return nil, err
-	}
-	if _, err := socket.Write(request); err != nil {
-		return nil, err
-	}
-	reply, err := readPacket(socket)
+	reply, err := l.fs.nameNode.call(l.life, method, picky)
 	if err != nil {
 		return nil, err
 	}
-	return reply, refusal(reply)
-}
-
-var errStandby = errors.New("it is a standby")
-
-// refusal tells whether a reply turns away the client rather than the call.
-func refusal(reply packet) error {
-	switch status, exception, message := reply.outcome(); {
-	case status == statusError && isException(exception, "StandbyException", "ObserverRetryOnActiveException"):
-		return errStandby
-	case status == statusFatal && strings.Contains(message, "SIMPLE authentication is not enabled"):
-		return errors.New("it requires Kerberos, which the HDFS client does not support yet")
-	case status == statusFatal:
-		return errors.New(firstLine(message))
-	case isException(exception, "RpcNoSuchProtocolException") || strings.HasPrefix(message, "Unknown protocol"):
-		return errNotHadoop
+	if e := reply.Exception(); e != nil && len(picky[2]) > len(request[2]) && strings.Contains(e.Message, "could only be") {
+		if reply, err = l.fs.nameNode.call(l.life, method, request); err != nil {
+			return nil, err
+		}
 	}
-	return nil
+	l.pipeline = nil
+	for _, info := range reply.Result().Field(1).All(3) {
+		l.pipeline = append(l.pipeline, newDataNode(info, l.fs.settings.dataNodesByName))
+	}
+	return reply, nil
 }

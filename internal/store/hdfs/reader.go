@@ -19,6 +19,7 @@ const maxIdleCursors = 4
 
 // A file gives each read a cursor of its own, as the library's readers are not safe for concurrent use.
 type file struct {
+	life context.Context
 	fs   *fileSystem
 	path string
 	info fs.FileInfo
@@ -30,34 +31,48 @@ type file struct {
 
 // A cursor streams from a DataNode.
 type cursor struct {
+	link   *link
 	reader *hdfs.FileReader
 	offset int64
 }
 
 func (f *fileSystem) Open(ctx context.Context, path string) (store.File, error) {
-	c, err := look(ctx, func() (*cursor, error) { return f.openCursor(path) })
+	c, err := f.openCursor(ctx, path)
 	if err != nil {
 		return nil, f.explain("open", path, err)
 	}
-	return &file{fs: f, path: path, info: c.reader.Stat(), idle: []*cursor{c}}, nil
+	return &file{life: ctx, fs: f, path: path, info: c.reader.Stat(), idle: []*cursor{c}}, nil
 }
 
-func (f *fileSystem) openCursor(path string) (*cursor, error) {
-	reader, err := f.client.Open(path)
+func (f *fileSystem) openCursor(ctx context.Context, path string) (*cursor, error) {
+	l, err := f.newLink(ctx)
 	if err != nil {
 		return nil, err
 	}
-	if reader.Stat().IsDir() {
-		return nil, errors.New("not a regular file")
-	}
-	if err := refuseErasureCoding(reader.Stat()); err != nil {
+	reader, err := openReader(l.client, path)
+	if err != nil {
+		l.end()
 		return nil, err
+	}
+	return &cursor{link: l, reader: reader}, nil
+}
+
+func openReader(client *hdfs.Client, path string) (*hdfs.FileReader, error) {
+	reader, err := client.Open(path)
+	switch {
+	case err != nil:
+		return nil, err
+	case reader.Stat().IsDir():
+		return nil, errors.New("not a regular file")
+	case status(reader.Stat()).GetEcPolicy() != nil:
+		// The library would take striped blocks for plain ones.
+		return nil, errors.New("Ladle cannot read a file with erasure coding: copy it to a replicated directory with hdfs dfs -cp") //nolint:staticcheck // a name
 	}
 	// An empty read looks up the blocks now, while the name still means this file.
 	if _, err := reader.Read(nil); err != nil && !errors.Is(err, io.EOF) {
 		return nil, err
 	}
-	return &cursor{reader: reader}, nil
+	return reader, nil
 }
 
 func (f *file) Name() string { return f.fs.root + f.path }
@@ -75,7 +90,7 @@ func (f *file) ReadAt(p []byte, offset int64) (int, error) {
 			err = f.read(nil, p[:n], offset)
 		}
 		if err != nil {
-			return 0, f.fs.explain("read", f.path, err)
+			return 0, f.fs.explain("read", f.path, cmp.Or(context.Cause(f.life), err))
 		}
 	}
 	if n < len(p) {
@@ -96,7 +111,7 @@ func (f *file) read(c *cursor, p []byte, offset int64) (err error) {
 	}
 	c.offset = offset + int64(len(p))
 	if err != nil || c.offset == f.Size() || !f.keep(c) {
-		c.reader.Close()
+		c.link.end()
 	}
 	if errors.Is(err, io.EOF) {
 		return io.ErrUnexpectedEOF
@@ -105,8 +120,9 @@ func (f *file) read(c *cursor, p []byte, offset int64) (err error) {
 }
 
 func (f *file) newCursor() (*cursor, error) {
-	c, err := f.fs.openCursor(f.path)
+	c, err := f.fs.openCursor(f.life, f.path)
 	if err == nil && status(c.reader.Stat()).GetFileId() != status(f.info).GetFileId() {
+		c.link.end()
 		return nil, errors.New("it was replaced while it was being read")
 	}
 	return c, err
@@ -154,7 +170,7 @@ func (f *file) Close() error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	for _, c := range f.idle {
-		c.reader.Close()
+		c.link.end()
 	}
 	f.idle, f.closed = nil, true
 	return nil

@@ -4,33 +4,30 @@ import (
 	"context"
 	"io"
 	"io/fs"
-	"path"
 
 	"github.com/colinmarc/hdfs/v2"
 )
 
 func (f *fileSystem) Create(ctx context.Context, path string) (io.WriteCloser, error) {
-	file, err := f.create(ctx, path, fileMode&^f.settings.umask)
+	l, err := f.newLink(ctx)
 	if err != nil {
 		return nil, f.explain("create", path, err)
 	}
-	return &writer{fs: f, path: path, file: file}, nil
+	file, err := l.create(path, fileMode&^f.settings.umask)
+	if err != nil {
+		l.end()
+		return nil, f.explain("create", path, err)
+	}
+	return &writer{link: l, path: path, file: file}, nil
 }
 
-func (f *fileSystem) create(ctx context.Context, name string, mode fs.FileMode) (*hdfs.FileWriter, error) {
-	dir, err := f.stat(ctx, path.Dir(name))
-	if err != nil {
-		return nil, err
-	}
-	if err := refuseErasureCoding(dir); err != nil {
-		return nil, err
-	}
-	return f.client.CreateFile(name, f.settings.replication, f.settings.blockSize, mode)
+func (l *link) create(name string, mode fs.FileMode) (*hdfs.FileWriter, error) {
+	return l.client.CreateFile(name, l.fs.settings.replication, l.fs.settings.blockSize, mode)
 }
 
 // A writer stops at its first failure. The library would go on, and complete a file with a gap.
 type writer struct {
-	fs   *fileSystem
+	link *link
 	path string
 	file *hdfs.FileWriter
 	err  error
@@ -42,7 +39,9 @@ func (w *writer) Write(p []byte) (int, error) {
 		return 0, w.err
 	}
 	n, err := w.file.Write(p)
-	w.err = w.fs.explain("write", w.path, err)
+	if err != nil {
+		w.err = w.finish("write", err)
+	}
 	return n, w.err
 }
 
@@ -50,6 +49,16 @@ func (w *writer) Close() error {
 	if w.err != nil {
 		return w.err
 	}
-	w.err = w.fs.explain("write", w.path, fs.ErrClosed)
-	return w.fs.explain("close", w.path, w.file.Close())
+	w.err = w.link.fs.explain("write", w.path, fs.ErrClosed)
+	return w.finish("close", w.file.Close())
+}
+
+func (w *writer) finish(op string, err error) error {
+	defer w.link.end()
+	if err != nil && w.link.life.Err() != nil {
+		err = context.Cause(w.link.life)
+	} else if hdfs.IsErrWritePipelineFailed(err) {
+		err = w.link.lose(err)
+	}
+	return w.link.fs.explain(op, w.path, err)
 }

@@ -2,6 +2,7 @@
 package stores
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -18,20 +19,30 @@ import (
 	"ladle/internal/store"
 	"ladle/internal/store/hdfs"
 	"ladle/internal/store/local"
+	"ladle/internal/store/s3"
 )
 
 // A scheme is one kind of file system.
 type scheme struct {
 	// authority gives the one spelling of the file system that a location names.
 	authority func(conf *hadoopconf.Conf, l store.Location) (string, error)
-	open      func(ctx context.Context, conf *hadoopconf.Conf, authority string) (store.FS, error)
+	open      func(ctx context.Context, s *Stores, authority string) (store.FS, error)
 }
 
 const localScheme = "file"
 
-var schemes = map[string]scheme{
-	localScheme: {localAuthority, func(context.Context, *hadoopconf.Conf, string) (store.FS, error) { return local.New(), nil }},
-	"hdfs":      {hdfs.Authority, hdfs.Dial},
+func schemes() map[string]scheme {
+	bucket := scheme{s3.Authority, func(ctx context.Context, s *Stores, authority string) (store.FS, error) {
+		return s3.Dial(ctx, s.conf, authority)
+	}}
+	return map[string]scheme{
+		localScheme: {localAuthority, func(context.Context, *Stores, string) (store.FS, error) { return local.New(), nil }},
+		"hdfs": {hdfs.Authority, func(ctx context.Context, s *Stores, authority string) (store.FS, error) {
+			return hdfs.Dial(ctx, s.conf, authority)
+		}},
+		"s3a": bucket,
+		"s3":  bucket,
+	}
 }
 
 func localAuthority(_ *hadoopconf.Conf, l store.Location) (string, error) {
@@ -46,12 +57,18 @@ type Stores struct {
 	conf *hadoopconf.Conf
 
 	mu   sync.Mutex
-	open map[store.Location]store.FS // by scheme and authority
+	open map[store.Location]*slot // by scheme and authority
+}
+
+// A slot has a lock of its own, as opening one file system may need a secret from another.
+type slot struct {
+	sync.Mutex
+	files store.FS
 }
 
 // New connects to nothing until a file system is asked for.
 func New(conf *hadoopconf.Conf) *Stores {
-	return &Stores{conf: conf, open: map[store.Location]store.FS{}}
+	return &Stores{conf: conf, open: map[store.Location]*slot{}}
 }
 
 // Resolve qualifies a path. Spellings of one place give equal locations, as far
@@ -64,7 +81,18 @@ func (s *Stores) Resolve(text string) (store.Location, error) {
 	if first, _, _ := strings.Cut(text, "/"); l.Scheme == "" && strings.Contains(first, ":") {
 		return store.Location{}, fmt.Errorf("%q is neither a path nor a full location, such as hdfs://host:8020/dir or file:///dir", text)
 	}
-	return s.qualify(l)
+	return s.locate(l)
+}
+
+// locate qualifies a location, and follows any mount table that it is seen through.
+func (s *Stores) locate(l store.Location) (store.Location, error) {
+	l, err := s.qualify(l)
+	if prefix := s.mountPrefix(l); err == nil && prefix != "" {
+		if l, err = s.follow(l, prefix); err == nil {
+			return s.qualify(l)
+		}
+	}
+	return l, err
 }
 
 // passwordPattern matches user:password@host. A key with a slash in it is told
@@ -83,7 +111,7 @@ func (s *Stores) qualify(l store.Location) (store.Location, error) {
 		return store.Location{}, fmt.Errorf("a %s location holds a password before its host: take it out", l.Scheme)
 	}
 	var err error
-	if known, ok := schemes[l.Scheme]; ok {
+	if known, ok := schemes()[l.Scheme]; ok {
 		l.Authority, err = known.authority(s.conf, l)
 	}
 	if err != nil || path.IsAbs(l.Path) {
@@ -101,17 +129,18 @@ func (s *Stores) home(scheme string) string {
 	if scheme == localScheme {
 		return path.Join("/", s.conf.LocalHome())
 	}
-	if prefix := s.conf.Get("dfs.user.home.dir.prefix"); prefix != "" {
-		return path.Join("/", prefix, s.conf.User())
+	key := "dfs.user.home.dir.prefix"
+	if prefix := s.mountPrefix(store.ParseLocation(s.conf.DefaultFS())); prefix != "" {
+		key = prefix + "homedir"
 	}
-	return path.Join("/user", s.conf.User())
+	return path.Join("/", cmp.Or(s.conf.Get(key), "user"), s.conf.User())
 }
 
 // Home returns the user's home directory on the default file system. If that
 // is misconfigured the location is unqualified, and FS says why.
 func (s *Stores) Home() store.Location {
 	home := store.Location{Path: s.home(store.ParseLocation(s.conf.DefaultFS()).Scheme)}
-	if qualified, err := s.qualify(home); err == nil {
+	if qualified, err := s.locate(home); err == nil {
 		return qualified
 	}
 	return home
@@ -123,35 +152,51 @@ func (s *Stores) FS(ctx context.Context, l store.Location) (store.FS, error) {
 	if err != nil {
 		return nil, err
 	}
-	known, ok := schemes[l.Scheme]
+	known, ok := schemes()[l.Scheme]
 	if !ok {
 		return nil, fmt.Errorf("the file system %s:// is not supported: use %s://",
-			l.Scheme, strings.Join(slices.Sorted(maps.Keys(schemes)), ":// or "))
+			l.Scheme, strings.Join(slices.Sorted(maps.Keys(schemes())), ":// or "))
 	}
 	l.Path = "/"
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.open == nil {
+	place := s.slot(l)
+	if place == nil {
 		return nil, fmt.Errorf("%s: %w", l, fs.ErrClosed)
 	}
-	if s.open[l] == nil {
-		opened, err := known.open(ctx, s.conf, l.Authority)
+	place.Lock()
+	defer place.Unlock()
+	if place.files == nil {
+		opened, err := known.open(ctx, s, l.Authority)
 		if err != nil {
 			return nil, err
 		}
-		s.open[l] = opened
+		place.files = opened
 	}
-	return s.open[l], nil
+	return place.files, nil
+}
+
+// slot is nil after Close.
+func (s *Stores) slot(root store.Location) *slot {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.open != nil && s.open[root] == nil {
+		s.open[root] = &slot{}
+	}
+	return s.open[root]
 }
 
 // Close closes every file system that was opened.
 func (s *Stores) Close() error {
 	s.mu.Lock()
-	defer s.mu.Unlock()
-	var errs []error
-	for _, opened := range s.open {
-		errs = append(errs, opened.Close())
-	}
+	open := s.open
 	s.open = nil
+	s.mu.Unlock()
+	var errs []error
+	for _, place := range open {
+		place.Lock()
+		if place.files != nil {
+			errs = append(errs, place.files.Close())
+		}
+		place.Unlock()
+	}
 	return errors.Join(errs...)
 }

@@ -87,7 +87,7 @@ func TestFS(t *testing.T) {
 	if entry, err := files.Stat(t.Context(), dir.Path); err != nil || !entry.IsDir {
 		t.Errorf("got %v, %v", entry, err)
 	}
-	if _, err := s.FS(t.Context(), store.ParseLocation("viewfs://cluster/a")); !strings.Contains(fmt.Sprint(err), "viewfs:// is not supported") {
+	if _, err := s.FS(t.Context(), store.ParseLocation("abfs://cluster/a")); !strings.Contains(fmt.Sprint(err), "abfs:// is not supported") {
 		t.Errorf("an unknown scheme gave %v", err)
 	}
 	if _, err := s.FS(t.Context(), s.Home()); err != nil || len(s.open) != 1 || s.Close() != nil {

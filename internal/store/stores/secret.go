@@ -1,0 +1,110 @@
+package stores
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"ladle/internal/auth/credstore"
+	"ladle/internal/store"
+)
+
+// ProvidersKey is the setting that lists the credential stores.
+const ProvidersKey = "hadoop.security.credential.provider.path"
+
+const maxCredentialStore = 16 << 20
+
+// Secret looks an alias up in the credential stores, and then among the settings,
+// as Hadoop does. It gives "" if there is none.
+func (s *Stores) Secret(ctx context.Context, alias string) (string, error) {
+	for _, provider := range strings.Fields(strings.ReplaceAll(s.conf.Get(ProvidersKey), ",", " ")) {
+		secret, err := s.askProvider(ctx, store.ParseLocation(provider), alias)
+		if err != nil {
+			return "", fmt.Errorf("credential store %s: %w", provider, err)
+		}
+		if secret != "" {
+			return secret, nil
+		}
+	}
+	if strings.EqualFold(s.conf.Get("hadoop.security.credential.clear-text-fallback"), "false") {
+		return "", nil
+	}
+	return s.conf.Get(alias), nil
+}
+
+func (s *Stores) askProvider(ctx context.Context, provider store.Location, alias string) (string, error) {
+	if provider.Scheme == "user" {
+		tokens, err := s.conf.Identity().TokenFile()
+		return string(tokens.Secrets[alias]), err
+	}
+	// The file system is nested in the authority, as in jceks://hdfs@namenode:8020/path.
+	l := store.Location{Path: provider.Path}
+	l.Scheme, l.Authority, _ = strings.Cut(provider.Authority, "@")
+	// An object store's own keys may be what is being looked up.
+	if !slices.Contains([]string{"jceks", "localjceks"}, provider.Scheme) || !slices.Contains([]string{localScheme, "hdfs", viewScheme}, l.Scheme) {
+		return "", errors.New("write jceks://file/PATH, jceks://hdfs/PATH, localjceks://file/PATH or user:///")
+	}
+	content, err := s.readSmall(ctx, l.String())
+	if errors.Is(err, fs.ErrNotExist) {
+		return "", nil // Hadoop takes it for an empty store
+	} else if err != nil {
+		return "", err
+	}
+	password, err := s.storePassword()
+	if err != nil {
+		return "", err
+	}
+	secret, err := credstore.Lookup(content, password, alias)
+	if errors.Is(err, credstore.ErrPassword) {
+		return "", fmt.Errorf("%w: set %s", err, storePasswordVariable)
+	}
+	return secret, err
+}
+
+func (s *Stores) readSmall(ctx context.Context, name string) ([]byte, error) {
+	l, err := s.Resolve(name)
+	if err != nil {
+		return nil, err
+	}
+	files, err := s.FS(ctx, l)
+	if err != nil {
+		return nil, err
+	}
+	f, err := files.Open(ctx, l.Path)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	if f.Size() > maxCredentialStore {
+		return nil, fmt.Errorf("it is larger than %d MiB", maxCredentialStore>>20)
+	}
+	return io.ReadAll(io.NewSectionReader(f, 0, f.Size()))
+}
+
+const storePasswordVariable = "HADOOP_CREDSTORE_PASSWORD"
+
+func (s *Stores) storePassword() (string, error) {
+	const fileKey = "hadoop.security.credstore.java-keystore-provider.password-file"
+	password, name := s.conf.Getenv(storePasswordVariable), s.conf.Get(fileKey)
+	if password != "" || name == "" {
+		return cmp.Or(password, credstore.DefaultPassword), nil
+	}
+	// Hadoop looks on its class path, which starts with the configuration's directories.
+	places := []string{name}
+	for _, file := range s.conf.Files() {
+		places = append(places, filepath.Join(filepath.Dir(file), name))
+	}
+	for _, place := range places {
+		if content, err := os.ReadFile(place); !errors.Is(err, fs.ErrNotExist) {
+			return strings.TrimSpace(strings.TrimPrefix(string(content), "\ufeff")), err
+		}
+	}
+	return "", fmt.Errorf("%s names %s, which is not beside the configuration", fileKey, name)
+}
