@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"net"
 	"os"
 	"regexp"
@@ -84,6 +85,7 @@ func (s *session) once(ctx context.Context, f call) error {
 			return err
 		}
 	}
+	slog.Debug("Calling the metastore.")
 	err := s.conn.run(ctx, s.wire.timeout, f)
 	if ctx.Err() == nil && (err == nil || isReply(err)) {
 		return err

@@ -49,7 +49,7 @@ var sqoopFlags = map[treatment]string{
 		warehouse-dir= as-textfile as-sequencefile as-avrodatafile as-parquetfile m= num-mappers= z compress compression-codec=
 		table= e= query= columns= where= target-dir= append delete-target-dir split-by= boundary-query= exclude-tables=
 		fields-terminated-by= lines-terminated-by= enclosed-by= optionally-enclosed-by= escaped-by= mysql-delimiters
-		null-string= null-non-string= map-column-java= outdir= class-name= schema=
+		password-alias= null-string= null-non-string= map-column-java= outdir= class-name= schema=
 		hive-import hive-table= hive-database= hive-overwrite create-hive-table external-table-dir= hive-drop-import-delims
 		hive-delims-replacement= map-column-hive= hcatalog-table= hcatalog-database= create-hcatalog-table
 		drop-and-create-hcatalog-table hcatalog-storage-stanza= hcatalog-external-table
@@ -60,7 +60,7 @@ var sqoopFlags = map[treatment]string{
 		input-lines-terminated-by= input-enclosed-by= input-optionally-enclosed-by= input-escaped-by= input-null-string=
 		input-null-non-string= escape-mapping-column-names= bindir= package-name= hive-home= hcatalog-home=
 		parquet-configurator-implementation= delete-compile-dir`,
-	refused: `password-alias= jar-file= hbase-table= column-family= hbase-row-key= hbase-create-table hbase-bulkload
+	refused: `jar-file= hbase-table= column-family= hbase-row-key= hbase-create-table hbase-bulkload
 		accumulo-table= accumulo-column-family= accumulo-row-key= accumulo-visibility= accumulo-create-table accumulo-instance=
 		accumulo-zookeepers= accumulo-user= accumulo-password= accumulo-batch-size= accumulo-max-latency= hs2-url= hs2-user=
 		hs2-password= hs2-keytab= hbase-null-incremental-mode= boolean-true-string= boolean-false-string=`,

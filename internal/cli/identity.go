@@ -15,7 +15,7 @@ var (
 		on("principal NAME", "Kerberos principal (default: the keytab's first, or the one that ran kinit)"),
 		on("keytab FILE", "Log in with this keytab, and not with kinit's ticket"),
 	)
-	passwordAliasFlags = declare(refused, "Ladle reads no Hadoop credential store; use --password-file", "password-alias ALIAS")
+	passwordAliasFlags = on("password-alias ALIAS", "Read the password from a Hadoop credential store")
 )
 
 // identitySettings turns the identity's flags into settings.
