@@ -17,7 +17,7 @@ import (
 // TestMain puts the real program on the PATH under each of its names.
 func TestMain(m *testing.M) {
 	program := func() { os.Exit(execute(os.Args, filepath.Join(os.Getenv("WORK"), "etc"))) }
-	testscript.Main(m, map[string]func(){"ladle": program, "sqoop": program, "sqoop-import": program})
+	testscript.Main(m, map[string]func(){"ladle": program, "sqoop": program, "sqoop-import": program, "ladle-sabotaged": sabotaged})
 }
 
 func TestLocalScripts(t *testing.T) { runScripts(t, "local", nil) }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"log/slog"
 	"path"
 
 	"ladle/internal/store"
@@ -79,6 +80,7 @@ func (r *Run) publishByRecord(signal context.Context, changes Changes) error {
 		return err
 	}
 	if err = r.lease.Check(ctx); err == nil {
+		slog.Debug("Committing to " + t.Dir + ".")
 		err = t.writeRecord(ctx, w, rec)
 	}
 	if err != nil {
@@ -103,6 +105,7 @@ func (r *Run) publishByRecord(signal context.Context, changes Changes) error {
 			return err
 		}
 	}
+	slog.Debug("Committed; tidying up.")
 	if err := t.deleteOld(ctx, rec); err != nil && t.deleteOld(ctx, rec) != nil {
 		return fmt.Errorf("the new files are committed, but old ones still show beside them: %w; the next run on this target, or ladle recover, will remove those", err)
 	}
@@ -143,7 +146,8 @@ func (t Target) apply(ctx context.Context, w workspace, f folder) (err error) {
 		}
 	}
 	for _, m := range f.Moves {
-		if from, to := m.paths(dir, w); m.ticket != "" {
+		from, to := m.paths(dir, w)
+		if slog.Debug("Moving " + from + " to " + to + "."); m.ticket != "" {
 			err = t.FS.(store.Uploader).Complete(ctx, to, m.ticket)
 		} else {
 			err = t.FS.Rename(ctx, from, to)
@@ -157,6 +161,7 @@ func (t Target) apply(ctx context.Context, w workspace, f folder) (err error) {
 
 func (r *Run) passPointOfNoReturn(ctx context.Context, rec *record, published Survey) error {
 	t, w := r.target, r.work()
+	slog.Debug("Passing the point of no return.")
 	if t.Ledger == nil {
 		return t.FS.Rename(ctx, w.intent(), w.committed())
 	}
