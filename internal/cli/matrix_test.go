@@ -45,7 +45,7 @@ var (
 	fullACID    = []string{"--hcatalog-storage-stanza", "stored as orc tblproperties ('transactional'='true')"}
 )
 
-var jobs = []job{
+var kindsOfRun = []job{
 	{name: "append", replaces: never},
 	{name: "overwrite", flags: []string{"--overwrite"}, replaces: always},
 	{name: "partitions", create: byP, flags: []string{"--overwrite"}, replaces: overlapping},
@@ -174,7 +174,7 @@ func (tr *trial) checkTraces(what string) {
 }
 
 func TestEveryFaultAtEveryStepOfACommit(t *testing.T) {
-	for _, j := range jobs {
+	for _, j := range kindsOfRun {
 		t.Run(j.name, func(t *testing.T) {
 			t.Parallel()
 			tr, from := newTrial(t, j), "Committing to"

@@ -24,7 +24,7 @@ func init() {
 
 // TestClusterScripts gives scripts three more commands:
 //
-//	hdfs           make HDFS the default file system, become a user with a home there, and set $DIR to the path of a fresh directory on it
+//	hdfs           make HDFS the default file system $FS, become a user with a home there, and set $DIR to the path of a fresh directory on it
 //	hdfs-ls PATH   print the names in a directory, hidden ones too
 //	apache-sqoop   run Sqoop 1.4.7 itself
 func TestClusterScripts(t *testing.T) {
@@ -33,6 +33,7 @@ func TestClusterScripts(t *testing.T) {
 	commands["hdfs"] = func(ts *testscript.TestScript, _ bool, _ []string) {
 		dir := store.ParseLocation(testenv.HDFS(testOf(ts)))
 		ts.Setenv("DIR", dir.Path)
+		ts.Setenv("FS", "hdfs://"+dir.Authority)
 		ts.Setenv("HADOOP_CONF_DIR", testenv.HadoopConfDir(testOf(ts)))
 		ts.Setenv("HADOOP_USER_NAME", path.Base(dir.Path))
 		client, err := hdfs.NewClient(hdfs.ClientOptions{Addresses: []string{dir.Authority}, User: os.Getenv("LADLE_TEST_HDFS_SUPERUSER")})

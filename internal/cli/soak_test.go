@@ -12,7 +12,7 @@ import (
 // The seed fixes each moment as a share of an undisturbed run's time.
 func TestFaultsAtRandomMoments(t *testing.T) {
 	const moments = 200
-	for i, j := range jobs {
+	for i, j := range kindsOfRun {
 		t.Run(j.name, func(t *testing.T) {
 			tr, random := newTrial(t, j), rand.New(rand.NewPCG(7, uint64(i)))
 			var usual time.Duration

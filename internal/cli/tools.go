@@ -38,7 +38,7 @@ func tools() []tool {
 			fileFlags, textFlags, typeFlags, javaFlags, engineFlags, hadoopFlags, outputFlags,
 		},
 		examples: []string{exampleConnection + " \\\n--hive-import --hive-database mart --as-orcfile --exclude-tables audit"},
-	}, exportTool(), jobTool(), verifyTool(), {
+	}, exportTool(), jobTool(), mergeTool(), verifyTool(), {
 		name: "create-hive-database", summary: "Create a database in Hive", operand: "NAME", run: (*command).createDatabase,
 		groups: []flagGroup{{"Database", slices.Concat(
 			on("location DIR", "Where its tables go (default: under the warehouse root)"),
@@ -70,7 +70,6 @@ func tools() []tool {
 	},
 		{name: "codegen", refusal: "Ladle generates no Java class, and none of its tools needs one; leave this step out"},
 		{name: "import-mainframe", refusal: "Ladle has no mainframe connector"},
-		{name: "merge", refusal: "this version of Ladle cannot merge directories"},
 		{name: "metastore", refusal: "Ladle runs no server for saved jobs; share them through a database, with --meta-connect"},
 	}
 }
