@@ -10,6 +10,7 @@ import (
 
 	"ladle/internal/batch"
 	"ladle/internal/db"
+	"ladle/internal/db/wire"
 	"ladle/typemap"
 )
 
@@ -43,6 +44,7 @@ type decoder struct {
 
 type rows struct {
 	*session
+	gaps      wire.Gaps
 	decoders  []decoder
 	zeroCount int64
 	end       error
@@ -70,7 +72,7 @@ func (s *session) Read(ctx context.Context, columns []db.Column, from string, sc
 	} else if len(fields) != len(columns) {
 		return nil, s.Damaged()
 	}
-	r := &rows{session: s}
+	r := &rows{session: s, gaps: make(wire.Gaps, len(fields))}
 	for i, f := range fields {
 		d, ok := newDecoder(f, schema[i].Type.Kind)
 		if !ok {
@@ -169,6 +171,7 @@ func (r *rows) Read(b *batch.Batch) error {
 			b.Rows, size = b.Rows+1, size+len(payload)
 		}
 	}
+	r.gaps.SettleAll(b)
 	if b.Rows > 0 && errors.Is(r.end, io.EOF) {
 		return nil
 	}
@@ -187,11 +190,13 @@ func (r *rows) decode(vectors []*batch.Vector, row []byte) bool {
 	for _, bits := range row[:at] {
 		nulls |= bits
 	}
-	decoders := r.decoders[:len(vectors)]
+	decoders, gaps := r.decoders[:len(vectors)], r.gaps[:len(vectors)]
 	for i, v := range vectors {
 		if bit := uint(firstBit + i); nulls != 0 && row[bit/8]&(1<<(bit%8)) != 0 {
-			v.AppendNull()
+			gaps[i]++
 			continue
+		} else if gaps[i] != 0 {
+			gaps.Settle(i, v)
 		}
 		d := &decoders[i]
 		end := at + int(d.size)

@@ -24,7 +24,7 @@ var kinds = map[batch.Kind]byte{
 }
 
 func play(t testing.TB, schema batch.Schema, data []byte, loop bool) *rows {
-	r := &rows{session: &session{Conn: wiretest.Play(t, data, loop), server: &server{}}}
+	r := &rows{session: &session{Conn: wiretest.Play(t, data, loop), server: &server{}}, gaps: make(wire.Gaps, len(schema))}
 	for _, f := range schema {
 		d, _ := newDecoder(field{kind: kinds[f.Type.Kind]}, f.Type.Kind)
 		if f.Name == "time" {

@@ -11,6 +11,7 @@ import (
 
 	"ladle/internal/batch"
 	"ladle/internal/db"
+	"ladle/internal/db/wire"
 	"ladle/typemap"
 )
 
@@ -40,6 +41,7 @@ var sizes = [256]uint8{opBool: 1, opInt2: 2, opInt4: 4, opInt8: 8, opOID: 4, opF
 
 type rows struct {
 	*session
+	gaps    wire.Gaps
 	columns []db.Column
 	ops     []opcode
 	arrays  map[int]*arrayParser
@@ -80,7 +82,7 @@ func (s *session) Read(ctx context.Context, columns []db.Column, from string, sc
 }
 
 func newRows(s *session, columns []db.Column, schema batch.Schema) *rows {
-	r := &rows{session: s, columns: columns, arrays: map[int]*arrayParser{}}
+	r := &rows{session: s, columns: columns, gaps: make(wire.Gaps, len(columns)), arrays: map[int]*arrayParser{}}
 	for i, c := range columns {
 		op, _ := pick(c.Type, schema[i].Type.Kind)
 		if r.ops = append(r.ops, op); op == opArray {
@@ -121,6 +123,7 @@ func (r *rows) Read(b *batch.Batch) error {
 			r.end = io.EOF
 		}
 	}
+	r.gaps.SettleAll(b)
 	if b.Rows > 0 && errors.Is(r.end, io.EOF) {
 		return nil
 	}
@@ -143,14 +146,17 @@ func (r *rows) checkTypes(b *batch.Batch, body []byte) error {
 // decode adds a row to vectors, and reports whether it was well formed.
 func (r *rows) decode(vectors []*batch.Vector, row []byte) bool {
 	at := 2 // past the number of cells
+	gaps := r.gaps[:len(r.ops)]
 	for i, op := range r.ops {
 		if at+4 > len(row) {
 			return false
 		}
 		v, n := vectors[i], int(int32(binary.BigEndian.Uint32(row[at:])))
 		if at += 4; n < 0 {
-			v.AppendNull()
+			gaps[i]++
 			continue
+		} else if gaps[i] != 0 {
+			gaps.Settle(i, v)
 		}
 		if size := int(sizes[op]); at+n > len(row) || size != 0 && n != size {
 			return false
