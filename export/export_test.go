@@ -90,17 +90,17 @@ func (s *site) prepare(d db.Destination) (*export.Job, error) {
 	return export.Prepare(s.Context(), files, source, sink, d, export.Options{Workers: s.workers})
 }
 
-func (s *site) export(d db.Destination) (db.Counts, error) {
+func (s *site) export(d db.Destination) error {
 	job, err := s.prepare(d)
-	if err != nil {
-		return db.Counts{}, err
+	if err == nil {
+		_, err = job.Run(s.Context())
 	}
-	return job.Run(s.Context())
+	return err
 }
 
 func (s *site) fails(d db.Destination, pattern string) {
 	s.Helper()
-	if _, err := s.export(d); err == nil || !regexp.MustCompile(pattern).MatchString(err.Error()) {
+	if err := s.export(d); err == nil || !regexp.MustCompile(pattern).MatchString(err.Error()) {
 		s.Errorf("got %v, want an error like %s", err, pattern)
 	}
 }
@@ -184,7 +184,7 @@ func TestOneWorkerKeepsTheOrder(t *testing.T) {
 	s.workers = 1
 	s.numbered(layouts[0], 1, 9000, 0)
 	s.numbered(layouts[1], 9001, 15000, 0)
-	_, err := s.export(db.Destination{})
+	err := s.export(db.Destination{})
 	if got := s.query("SELECT count(*) FROM t WHERE rowid = id"); err != nil || got != "15000" {
 		t.Errorf("%s rows are in their place: %v", got, err)
 	}
@@ -252,7 +252,7 @@ func TestTextAsPeopleSaveIt(t *testing.T) {
 				s.fails(db.Destination{}, c.withheld)
 			}
 			s.delimiters = c.flags
-			_, err := s.export(db.Destination{})
+			err := s.export(db.Destination{})
 			s.check(err)
 			if got := s.query("SELECT group_concat(id || ',' || s || char(10), '') FROM t"); got != clean {
 				t.Errorf("got %q", got)

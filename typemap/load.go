@@ -199,28 +199,28 @@ func parseJSONArray(dst, src *batch.Vector, i int) error {
 func spellArray(delimiter byte) cell {
 	var element []byte
 	return func(dst, src *batch.Vector, i int) error {
-		text := append(dst.Data, '{')
+		dst.Data = append(dst.Data, '{')
 		for j := src.Offsets[i]; j < src.Offsets[i+1]; j++ {
 			if j > src.Offsets[i] {
-				text = append(text, delimiter)
+				dst.Data = append(dst.Data, delimiter)
 			}
 			if src.Children[0].IsNull(j) {
-				text = append(text, "NULL"...)
+				dst.Data = append(dst.Data, "NULL"...)
 				continue
 			}
-			text, element = append(text, '"'), spellForServer(element[:0], src.Children[0], j)
+			dst.Data, element = append(dst.Data, '"'), spellForServer(element[:0], src.Children[0], j)
 			if src.Children[0].Type.Kind == batch.Instant {
 				element = append(element, "+00"...)
 			}
 			for _, c := range element {
 				if c == '"' || c == '\\' {
-					text = append(text, '\\')
+					dst.Data = append(dst.Data, '\\')
 				}
-				text = append(text, c)
+				dst.Data = append(dst.Data, c)
 			}
-			text = append(text, '"')
+			dst.Data = append(dst.Data, '"')
 		}
-		dst.Data = append(text, '}')
+		dst.Data = append(dst.Data, '}')
 		dst.EndBytes()
 		return nil
 	}

@@ -76,7 +76,9 @@ func (c *command) exportDestination() (db.Destination, error) {
 		Table: c.get("table"), Call: c.get("call"), Columns: c.list("columns"), UpdateKey: c.list("update-key"),
 		StagingTable: c.get("staging-table"), ClearStaging: c.has("clear-staging-table"), Truncate: c.has("truncate"), NonAtomic: c.has("non-atomic"),
 	}
-	errs := []error{c.exclusive("update-key", "staging-table"), c.exclusive("update-key", "truncate")}
+	var err error
+	d.Validate, err = c.validation()
+	errs := []error{err, c.exclusive("update-key", "truncate")}
 	for _, flag := range []string{"table", "update-key", "staging-table", "truncate", "create-table"} {
 		errs = append(errs, c.exclusive("call", flag))
 	}

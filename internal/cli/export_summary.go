@@ -49,6 +49,8 @@ func (c *command) printExportSummary(job *export.Job, counts db.Counts, elapsed 
 	s.Files, s.Bytes = plan.Source.Size()
 	c.logTransfer("mapreduce.ExportJobBase", "Exported", s.Read, s.Bytes, s.Seconds)
 	c.console.result("summary", s, s.text())
+	c.moved = counts.Read
+	c.printValidated(db.Unaudited(plan.Target, plan.Load))
 	c.printExportNotes(plan)
 }
 
