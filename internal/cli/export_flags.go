@@ -49,6 +49,7 @@ var (
 		declare(accepted, "An export runs no job and generates no Java class",
 			"mapreduce-job-name NAME", "outdir DIR", "bindir DIR", "class-name NAME", "package-name NAME",
 			"escape-mapping-column-names BOOL", "delete-compile-dir", "parquet-configurator-implementation NAME"),
+		declare(refused, "An export stays on this machine, where its one transaction is; leave the flag out", "engine NAME"),
 		declare(refused, "Ladle cannot read the delimiters compiled into a jar; give them as flags instead", "jar-file FILE"),
 	)}
 )
