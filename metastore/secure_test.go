@@ -143,3 +143,11 @@ func TestSecureRefusals(t *testing.T) {
 		}
 	}
 }
+
+func TestSecureSecretKeepsItsAccents(t *testing.T) {
+	s := testenv.Secure(t)
+	secret, err := stores.New(s.Conf(stores.ProvidersKey, "jceks://file"+s.File("secrets.jceks"))).Secret(t.Context(), "accents")
+	if secret != "päss 密" {
+		t.Errorf("got %q, %v", secret, err)
+	}
+}

@@ -195,5 +195,5 @@ func (c *command) checkSnapshot(ctx context.Context) (string, error) {
 	if err == nil && checkup.Problem != "" {
 		return "", warning{fmt.Errorf("%s: %s", checkup.Problem, checkup.Fix)}
 	}
-	return "several readers can share one moment", err
+	return "this account can read all rows at one moment", err
 }

@@ -306,3 +306,13 @@ func writeTemporary(t *testing.T, data []byte) string {
 	}
 	return name
 }
+
+func TestSecureFilesTakeTheirParentsGroup(t *testing.T) {
+	d, files := secureDir(t, testenv.Secure(t).Kinit("etl").Conf("fs.permissions.umask-mode", "007"), "prod")
+	d.Root = "/tmp/shared/" + testenv.Name(t)
+	d.Write("below/f", "data")
+	info, err := files.stat(t.Context(), d.Path("below/f"))
+	if d.Must(err); status(info).GetGroup() != "analysts" || info.Mode().Perm() != 0o660 {
+		t.Errorf("the file is %v", status(info))
+	}
+}
