@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 
 	"ladle/hcat"
+	"ladle/internal/auth"
 	"ladle/internal/hadoopconf"
 	"ladle/internal/store"
 	"ladle/internal/store/stores"
@@ -29,6 +30,9 @@ func (c *command) openStores() (err error) {
 	}
 	if c.conf, err = hadoopconf.Load(hadoopconf.Options{Files: c.confFiles, Overrides: overrides, Etc: c.etc}); err != nil {
 		return err
+	}
+	if given := c.given("keytab", "principal"); given != "" && !c.conf.Identity().Secured() {
+		return fmt.Errorf("%s is for a cluster with Kerberos, and %s is not kerberos; set HADOOP_CONF_DIR, or give it with -D", given, auth.MethodKey)
 	}
 	c.stores = stores.New(c.conf)
 	return nil

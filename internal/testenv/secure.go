@@ -75,6 +75,7 @@ func (s *Secured) Conf(pairs ...string) *hadoopconf.Conf {
 
 // Metastore is the URI of a Hive 4 metastore: kerberos, weak (which protects only
 // logins), tls (with Kerberos), password (with TLS), http, or jwt (over HTTPS).
+// The one named older is a kerberized Hive 3.
 func (s *Secured) Metastore(name string) string {
 	return "thrift://" + setting(s.t, "METASTORE_"+strings.ToUpper(name))
 }

@@ -11,7 +11,7 @@ import (
 	"strings"
 )
 
-var secureServices = []string{"POSTGRES", "KDC", "SECURE"}
+var secureServices = []string{"POSTGRES", "KDC", "SECURE", "METASTORE_OLDER"}
 
 // Hive 4 resolves to annotations that are too old for its own Jackson, which a DataNode uses.
 var jacksonAnnotations = maven("jackson-annotations", nil, "com.fasterxml.jackson.core:jackson-annotations:2.16.1")
@@ -19,6 +19,7 @@ var jacksonAnnotations = maven("jackson-annotations", nil, "com.fasterxml.jackso
 func (s *stack) defineSecure() {
 	s.define("KDC", s.startKDC)
 	s.define("SECURE", s.startSecure)
+	s.define("METASTORE_OLDER", s.startOlderMetastore)
 }
 
 const (
@@ -51,7 +52,7 @@ func (c *secureSite) write(name string, layers ...settings) {
 	c.note(errors.Join(os.MkdirAll(filepath.Dir(c.path(name)), 0o755), all.write(c.path(name))))
 }
 
-// startSecure runs every kerberized HDFS and metastore in one JVM, and returns the
+// startSecure runs every kerberized HDFS and Hive 4 metastore in one JVM, and returns the
 // address at which it takes orders. Its directory is exported as SECURE_DIR.
 func (s *stack) startSecure() (string, error) {
 	kdc, err := s.services["KDC"]()
@@ -73,13 +74,51 @@ func (s *stack) startSecure() (string, error) {
 	if err := errors.Join(c.err, s.writeKeyStores(h), writeJWT(h)); err != nil {
 		return "", err
 	}
-	j := hive4.jvm
+	j := withKerberos(hive4.jvm, kdc)
 	j.jars = append([]jars{{pkg: jacksonAnnotations}}, j.jars...)
-	j.flags = []string{"-Djava.security.krb5.conf=" + filepath.Join(kdc, "krb5.conf"), "-Dsun.security.krb5.rcache=none"}
 	if err := os.WriteFile(h.path("password"), []byte(s.password), 0o600); err != nil {
 		return "", err
 	}
 	return s.serveJava(h, j, "UTC", "SecureCluster", h.port, filepath.Join(kdc, "etl.keytab"))
+}
+
+func withKerberos(j jvm, kdc string) jvm {
+	j.flags = []string{"-Djava.security.krb5.conf=" + filepath.Join(kdc, "krb5.conf")}
+	return j
+}
+
+// startOlderMetastore runs a kerberized Hive 3, whose Thrift and SASL code are years older than Hive 4's.
+func (s *stack) startOlderMetastore() (string, error) {
+	kdc, err := s.services["KDC"]()
+	if err != nil {
+		return "", err
+	}
+	database, err := s.createMetastoreDatabase("secure3", hive3.schema)
+	if err != nil {
+		return "", err
+	}
+	h, err := s.newHome("secure3")
+	if err != nil {
+		return "", err
+	}
+	c := &secureSite{home: h, stack: s, keytab: filepath.Join(kdc, "hadoop.keytab")}
+	c.write("core-site.xml", serverCore)
+	c.write("hive-site.xml", c.metastoreLogin(), s.metastoreSettings(database), settings{
+		"hive.metastore.sasl.enabled": "true", "hive.metastore.warehouse.dir": "file://" + h.path("warehouse"),
+	})
+	if c.err == nil {
+		_, c.err = s.serveJava(h, withKerberos(hive3.jvm, kdc), "UTC", "org.apache.hadoop.hive.metastore.HiveMetaStore", "-p", h.port)
+	}
+	return "localhost:" + h.port, c.err
+}
+
+var serverCore = settings{
+	"hadoop.security.authentication": "kerberos", "hadoop.rpc.protection": everyProtection,
+	"hadoop.proxyuser.hadoop.hosts": "*", "hadoop.proxyuser.hadoop.users": "*",
+}
+
+func (c *secureSite) metastoreLogin() settings {
+	return settings{"hive.metastore.kerberos.principal": "hadoop/localhost@" + realm, "hive.metastore.kerberos.keytab.file": c.keytab}
 }
 
 // writeFileSystems describes one name service for each way of protecting data. Clients read conf.
@@ -124,9 +163,7 @@ func (c *secureSite) writeFileSystems() {
 	}
 	c.write("conf/core-site.xml", core)
 	c.write("conf/hdfs-site.xml", client)
-	c.write("core-site.xml", core, settings{
-		"hadoop.rpc.protection": everyProtection, "hadoop.proxyuser.hadoop.hosts": "*", "hadoop.proxyuser.hadoop.users": "*",
-	})
+	c.write("core-site.xml", core, serverCore)
 	c.write("hdfs-site.xml", client, server)
 	for name, own := range map[string]settings{
 		"prod": {
@@ -150,11 +187,9 @@ func (c *secureSite) writeMetastores(database string) {
 		"metastore.keystore.path": c.path("server.p12"), "metastore.keystore.password": c.stack.password,
 	}
 	http := settings{"metastore.server.thrift.transport.mode": "http"}
-	c.write("hive-site.xml", c.stack.metastoreSettings(database), settings{
+	c.write("hive-site.xml", c.metastoreLogin(), c.stack.metastoreSettings(database), settings{
 		"hive.metastore.warehouse.dir":          "hdfs://prod/warehouse/managed",
 		"hive.metastore.warehouse.external.dir": "hdfs://prod/warehouse/external",
-		"hive.metastore.kerberos.principal":     "hadoop/localhost@" + realm,
-		"hive.metastore.kerberos.keytab.file":   c.keytab,
 	})
 	for name, layers := range map[string][]settings{
 		"kerberos": {{"metastore.sasl.enabled": "true"}},
