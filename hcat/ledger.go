@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"ladle/internal/acid"
 	"ladle/internal/commit"
 	"ladle/internal/dataset"
 	"ladle/metastore"
@@ -19,6 +20,7 @@ import (
 
 // A ledger is the metastore's side of a commit. The point of no return is the one
 // write that sets the table's commitKey: its creation, or the alter that comes last.
+// For a transactional table it is the commit of its transaction, just after that write.
 type ledger struct {
 	load   *Load
 	intake dataset.Intake
@@ -29,6 +31,7 @@ type ledger struct {
 	entries []entry
 
 	registered map[string]bool // the partitions that Record has added
+	stamped    bool
 }
 
 // An entry is an unpartitioned table, or a partition, that the commit fills.
@@ -36,16 +39,20 @@ type entry struct {
 	*dataset.Staged
 	before  *metastore.Partition // nil if the commit makes it
 	oldRows int64                // that it keeps, or unknownRows
+	// transactional leaves the statistics to commitTransaction.
+	transactional bool
 }
 
 // count sets the statistics that the entry has once it is published.
 func (en *entry) count(parameters map[string]string, published commit.Survey) {
+	if touch(parameters); en.transactional {
+		return
+	}
 	rows := int64(unknownRows)
 	if en.oldRows != unknownRows {
 		rows = en.oldRows + en.Rows
 	}
 	setStatistics(parameters, published[en.Location.Path], rows)
-	touch(parameters)
 }
 
 func touch(parameters map[string]string) {
@@ -73,6 +80,7 @@ func (e *ledger) Prepare(ctx context.Context, present commit.Survey) (_ json.Raw
 	for i := range e.entries {
 		en := &e.entries[i]
 		files := present[en.Location.Path]
+		en.transactional = l.txn != nil
 		if err := l.checkPresent(en.Location, files, en.before != nil); err != nil {
 			return nil, err
 		}
@@ -101,6 +109,8 @@ func (e *ledger) findTable(ctx context.Context) (err error) {
 		}
 	case e.before == nil && l.created == nil, e.before != nil && !e.sameTable(l.table()):
 		return errChanged
+	case e.before != nil && l.created != nil && l.planned.Acid != nil && l.planned.Mode == commit.Overwrite:
+		return errChanged // the files were named for a table with no rows to hide
 	case e.before != nil:
 		l.found, l.created = e.before, nil // another load may have made it meanwhile
 	}
@@ -118,7 +128,7 @@ func (e *ledger) sameTable(planned *metastore.Table) bool {
 	shape := func(t *metastore.Table) []any {
 		s := t.Storage
 		s.Location, s.Columns = "", nil
-		return []any{s, bare(t.Storage.Columns), bare(t.PartitionKeys), s.Buckets > 0 && t.Parameters[hashVersionKey] == "2"}
+		return []any{s, acid.KindOf(t.Parameters), bare(t.Storage.Columns), bare(t.PartitionKeys), s.Buckets > 0 && t.Parameters[hashVersionKey] == "2"}
 	}
 	location, err := e.load.warehouse.Stores.Resolve(planned.Storage.Location)
 	return err == nil && e.load.liesAt(e.before, location) && checkReadable(e.before) == nil && reflect.DeepEqual(shape(e.before), shape(planned))
@@ -128,9 +138,14 @@ func (e *ledger) sameTable(planned *metastore.Table) bool {
 // its readers would misread the new ones.
 func (e *ledger) Withdraw(ctx context.Context) error {
 	catalog, name := e.load.warehouse.Catalog, e.load.options.Table
+	if e.load.txn != nil {
+		if err := e.openForFiles(ctx); err != nil {
+			return err
+		}
+	}
 	if e.dropped != nil {
 		return catalog.DropTable(ctx, name)
-	} else if e.before == nil {
+	} else if e.before == nil || e.load.txn != nil {
 		return nil
 	}
 	if hasStatistics(e.before.Parameters) {
@@ -148,6 +163,17 @@ func (e *ledger) Withdraw(ctx context.Context) error {
 }
 
 func (e *ledger) Record(ctx context.Context, run string, published commit.Survey) error {
+	if !e.stamped {
+		if err := e.register(ctx, run, published); err != nil || e.load.txn == nil {
+			return err
+		}
+		e.stamped = true
+	}
+	return e.commitTransaction(ctx)
+}
+
+// register brings the table and its partitions up to date, and ends by setting commitKey.
+func (e *ledger) register(ctx context.Context, run string, published commit.Survey) error {
 	l := e.load
 	stamp := func(t *metastore.Table) {
 		l.addColumns(t)
@@ -163,15 +189,15 @@ func (e *ledger) Record(ctx context.Context, run string, published commit.Survey
 			delete(t.Parameters, zoneKey)
 		}
 	}
-	if l.created != nil && (len(l.planned.Keys) == 0 || len(e.entries) == 0) {
+	if l.created != nil && l.txn == nil && (len(l.planned.Keys) == 0 || len(e.entries) == 0) {
 		stamp(l.created)
 		return e.create(ctx)
 	}
 	if l.created != nil {
-		// Partitions need their table, so it comes before the point of no return, marked as unfinished.
+		// Partitions and transactions need their table, so it comes before the point of no return, marked as unfinished.
 		l.created.Parameters[versionKey], l.created.Parameters[pendingKey] = propertiesVersion, run
 		if err := e.create(ctx); err != nil {
-			if t, _ := l.warehouse.lookUp(ctx, l.options.Table); t == nil || t.Parameters[pendingKey] != run {
+			if t, _ := l.warehouse.lookUp(ctx, l.options.Table); t == nil || t.Parameters[pendingKey] != run && t.Parameters[commitKey] != run {
 				return err
 			}
 		}
@@ -203,6 +229,9 @@ func (e *ledger) create(ctx context.Context) error {
 
 func (e *ledger) Announce(ctx context.Context, published commit.Survey) {
 	l := e.load
+	if l.txn != nil {
+		return
+	}
 	t := *l.table()
 	t.Parameters = maps.Clone(t.Parameters)
 	l.addColumns(&t)

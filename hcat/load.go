@@ -62,6 +62,11 @@ type Load struct {
 	added    []metastore.Column  // to found
 	known    map[string][]string // found's partitions; see spellings
 	run      *commit.Run
+
+	// These are set only for a transactional table.
+	transactor   metastore.Transactor
+	txn          *transaction
+	placeholders []string // the empty bases that the commit makes
 }
 
 // NewLoad starts a load, and touches nothing.
@@ -75,7 +80,10 @@ func (l *Load) Recover(ctx context.Context) error {
 	if err := l.locate(ctx); err != nil {
 		return err
 	}
-	return l.files.Recover(ctx)
+	if err := l.files.Recover(ctx); err != nil || l.transactor == nil {
+		return err
+	}
+	return l.transactor.AbortDead(ctx, l.txnOptions())
 }
 
 // Busy reports whether any run still has files staged for the table. Call it after Recover.
@@ -98,6 +106,9 @@ func (l *Load) Inspect(ctx context.Context) (d dataset.Dataset, fixed bool, err 
 		if err := checkWritable(t); err != nil {
 			return d, false, fmt.Errorf("table %s: %w", l.options.Table, err)
 		}
+	}
+	if err := checkTransactional(l.table(), d.Layout); err != nil {
+		return d, false, fmt.Errorf("table %s: %w", l.options.Table, err)
 	}
 	l.planned = dataset.Destination{Dataset: d, Table: l.options.Table.String()}
 	if l.planned.Mode, err = l.mode(d.Location); err != nil {
@@ -122,12 +133,16 @@ func (l *Load) Inspect(ctx context.Context) (d dataset.Dataset, fixed bool, err 
 }
 
 // Begin starts staging.
-func (l *Load) Begin(ctx context.Context, _ *dataset.Destination, _ context.CancelCauseFunc) (_ *commit.Run, err error) {
+func (l *Load) Begin(ctx context.Context, d *dataset.Destination, fail context.CancelCauseFunc) (_ *commit.Run, err error) {
 	if l.run, err = l.files.Begin(ctx); err != nil {
 		return nil, err
 	}
 	l.run.Fresh = l.options.Creation == MustCreate && l.planned.Mode == commit.Create
-	return l.run, nil
+	if l.transactor != nil {
+		l.planned.Acid, err = l.openTransaction(ctx, d.Merges, fail)
+		d.Acid = l.planned.Acid
+	}
+	return l.run, err
 }
 
 // Commit makes the changes, which publish the intake, and registers that.
@@ -135,7 +150,15 @@ func (l *Load) Commit(ctx context.Context, intake dataset.Intake, changes commit
 	ledger := l.files.Ledger.(*ledger)
 	ledger.intake = intake
 	for _, staged := range intake {
-		changes.In(staged.Location.Path).Mode = l.planned.Mode
+		// A transactional table keeps its old files, for readers that began earlier.
+		if change := changes.In(staged.Location.Path); l.txn == nil || l.created != nil {
+			change.Mode = l.planned.Mode
+		}
+	}
+	if l.txn != nil {
+		if err := l.completeWrite(ctx, intake, changes); err != nil {
+			return fmt.Errorf("committing to table %s: %w", l.options.Table, err)
+		}
 	}
 	if l.created != nil && l.found != nil && l.liesAt(l.found, l.planned.Location) {
 		changes.In(l.files.Dir).Mode = commit.Overwrite // with all of the old table's partitions
@@ -149,8 +172,12 @@ func (l *Load) Commit(ctx context.Context, intake dataset.Intake, changes commit
 	return nil
 }
 
-// End removes what is left of the staging.
+// End removes what is left of the staging, and aborts a transaction that has not committed.
 func (l *Load) End(ctx context.Context) {
+	if l.txn != nil {
+		l.txn.unwatch()
+		closeTxn(ctx, l.txn.Txn)
+	}
 	if l.run != nil {
 		l.run.Close(ctx)
 	}
@@ -187,6 +214,9 @@ func (l *Load) locate(ctx context.Context) (err error) {
 	}
 	if l.created = nil; l.found == nil || l.options.Creation == Recreate {
 		l.created = l.newTable()
+	}
+	if err := l.findTransactor(ctx); err != nil {
+		return fmt.Errorf("table %s: %w", name, err)
 	}
 	location, err := w.Stores.Resolve(l.table().Storage.Location)
 	if err != nil {

@@ -16,5 +16,8 @@ func (l *Load) Present(ctx context.Context) (*dataset.Source, error) {
 		return nil, err
 	}
 	t.Storage.Columns = append(t.Storage.Columns, l.added...)
+	if l.txn != nil {
+		return l.warehouse.sourceIn(ctx, l.txn.Txn, t, nil)
+	}
 	return l.warehouse.Source(ctx, t, nil)
 }

@@ -80,13 +80,19 @@ func describesFiles(parameters map[string]string, files commit.Totals) bool {
 func rowsIn(parameters map[string]string, files commit.Totals) int64 {
 	if files.Empty() {
 		return 0
+	} else if !describesFiles(parameters, files) {
+		return unknownRows
 	}
+	return vouchedRows(parameters)
+}
+
+// vouchedRows returns the row count if it is marked accurate, or unknownRows.
+func vouchedRows(parameters map[string]string) int64 {
 	var accurate struct {
 		Basic string `json:"BASIC_STATS"`
 	}
 	rows, err := strconv.ParseInt(parameters[rowsKey], 10, 64)
-	if err != nil || rows < 0 || !describesFiles(parameters, files) ||
-		json.Unmarshal([]byte(parameters[accurateKey]), &accurate) != nil || accurate.Basic != "true" {
+	if err != nil || rows < 0 || json.Unmarshal([]byte(parameters[accurateKey]), &accurate) != nil || accurate.Basic != "true" {
 		return unknownRows
 	}
 	return rows

@@ -35,8 +35,6 @@ func specialKind(t *metastore.Table) string {
 	case provider != "" && provider != "hive" && !strings.Contains(strings.ToLower(t.Storage.SerDe), provider):
 		// Spark keeps the real schema and format to itself, and shows Hive a placeholder.
 		return "a Spark " + provider + " table"
-	case isTrue(t, "transactional"):
-		return "transactional"
 	case provider != "" && provider != "hive" && t.Parameters["spark.sql.sources.schema.numPartCols"] != "" && t.Parameters["spark.sql.partitionProvider"] != "catalog":
 		return "a Spark table whose partitions are not in the metastore"
 	}

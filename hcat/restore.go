@@ -19,11 +19,13 @@ type memo struct {
 	// Partitions has those that the commit alters or drops, as they were, by name. Adds names those that it makes.
 	Partitions map[string]metastore.Partition `json:"partitions,omitempty"`
 	Adds       []string                       `json:"adds,omitempty"`
+	Txn        *txnMemo                       `json:"txn,omitempty"` // set for a transactional table
 }
 
 func (e *ledger) memo(ctx context.Context) (json.RawMessage, error) {
 	catalog := e.load.warehouse.Catalog
 	m := memo{Table: e.load.options.Table, Before: e.before, Drops: e.dropped != nil, Partitions: map[string]metastore.Partition{}}
+	m.Txn = e.txnMemo()
 	for _, en := range e.entries {
 		if en.Name != "" && en.before == nil {
 			m.Adds = append(m.Adds, en.Name)
@@ -66,7 +68,11 @@ func (e *ledger) Recorded(ctx context.Context, run string, text json.RawMessage)
 	if err == nil && t != nil && t.Parameters[commitKey] != run && m.Table != e.load.options.Table {
 		t, err = e.load.warehouse.lookUp(ctx, e.load.options.Table) // another table may have taken the old name
 	}
-	return err == nil && t != nil && t.Parameters[commitKey] == run, err
+	stamped := err == nil && t != nil && t.Parameters[commitKey] == run
+	if stamped && m.Txn != nil {
+		return e.transactionCommitted(ctx, m.Txn)
+	}
+	return stamped, err
 }
 
 func (e *ledger) Restore(ctx context.Context, run string, text json.RawMessage, present commit.Survey) error {
@@ -75,11 +81,23 @@ func (e *ledger) Restore(ctx context.Context, run string, text json.RawMessage, 
 	if err != nil {
 		return err
 	}
-	if now != nil && now.Parameters[pendingKey] == run {
+	stamped := now != nil && now.Parameters[commitKey] == run // by a transaction that did not commit
+	if now != nil && now.Parameters[pendingKey] == run || stamped && (m.Drops || m.Before == nil && present[e.load.files.Dir].Empty()) {
 		if err := w.Catalog.DropTable(ctx, now.Name); err != nil {
 			return err
 		}
 		now = nil
+	} else if stamped && m.Before != nil {
+		if err := w.Catalog.AlterTable(ctx, now.Name, func(t *metastore.Table) { unstamp(t, m.Before) }); err != nil {
+			return err
+		}
+	}
+	if m.Txn != nil && !m.Drops && m.Before != nil {
+		// Only a transaction may vouch for the statistics of its table.
+		clearStatistics(m.Before.Parameters)
+		for _, p := range m.Partitions {
+			clearStatistics(p.Parameters)
+		}
 	}
 	switch {
 	case m.Drops:

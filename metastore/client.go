@@ -104,10 +104,7 @@ func (c client) CreateTable(ctx context.Context, t *Table) error {
 		request.Parameters["transactional"] = "false"
 	}
 	request.Parameters[keepStatistics] = "true"
-	err = c.once(ctx, func(ctx context.Context, api *hms.ThriftHiveMetastoreClient) error {
-		return api.CreateTable(ctx, request)
-	})
-	if err != nil {
+	if err := c.create(ctx, request); err != nil {
 		return explain(err, "create", "table "+t.Name.String())
 	}
 	// A server that had no statistics to gather stores the parameter. That does no harm, so it is no reason to fail.

@@ -233,10 +233,14 @@ func runOf(l *hms.ShowLocksResponseElement) string {
 
 // bury aborts the transaction behind a lock, if its run is dead.
 func (t *Txn) bury(ctx context.Context, l *hms.ShowLocksResponseElement) (dead bool, err error) {
-	if run := runOf(l); run != "" && run != t.options.Run && t.options.Dead != nil {
-		if dead, err = t.options.Dead(ctx, run); dead && err == nil {
-			err = t.client.abort(ctx, l.GetTxnid())
-		}
+	if run := runOf(l); run == "" || run == t.options.Run || t.options.Dead == nil || !t.options.Dead(ctx, run) {
+		return false, nil
 	}
-	return dead, err
+	return true, t.client.abort(ctx, l.GetTxnid())
+}
+
+func (c client) AbortDead(ctx context.Context, o TxnOptions) error {
+	o.Table = o.Table.lower()
+	_, err := (&Txn{client: c, options: o}).holders(ctx)
+	return err
 }

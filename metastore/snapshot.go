@@ -88,8 +88,12 @@ func splitAborted(ids []int64, bits []byte) (open, aborted []int64) {
 // spellValid gives highWater:lowestOpen:open:aborted, as the server parses it.
 func spellValid(highWater int64, invalid []int64, abortedBits []byte) string {
 	open, aborted := splitAborted(invalid, abortedBits)
+	return spellIDs(highWater, open, aborted)
+}
+
+func spellIDs(highWater int64, open, aborted []int64) string {
 	list := func(ids []int64) string {
 		return strings.Join(convertAll(ids, func(id int64) string { return strconv.FormatInt(id, 10) }), ",")
 	}
-	return fmt.Sprintf("%d:%d:%s:%s", highWater, slices.Min(append(open, math.MaxInt64)), list(open), list(aborted))
+	return fmt.Sprintf("%d:%d:%s:%s", highWater, slices.Min(append([]int64{math.MaxInt64}, open...)), list(open), list(aborted))
 }

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"strings"
 
-	"github.com/apache/thrift/lib/go/thrift"
 	hms "github.com/beltran/gohive/hive_metastore"
 )
 
@@ -17,6 +16,8 @@ type Transactor interface {
 	ManagedRoot(ctx context.Context, database string) (string, error)
 	// Begin opens a transaction on one table, which need not exist yet, and waits for its locks.
 	Begin(ctx context.Context, o TxnOptions) (*Txn, error)
+	// AbortDead aborts the transactions of the runs on o.Table that o.Dead knows to have ended.
+	AbortDead(ctx context.Context, o TxnOptions) error
 	// Settle aborts a transaction unless it has committed, and says which it is.
 	Settle(ctx context.Context, txn int64) (committed bool, err error)
 }
@@ -27,38 +28,26 @@ func Transactions(ctx context.Context, c Catalog) (Transactor, error) {
 	if !ok {
 		return nil, errors.New("it is transactional, and the embedded catalog has no transactions; use a plain table, or a Hive Metastore of version 3.1 or later")
 	}
-	known, err := tryNewer(ctx, server.read, func(ctx context.Context, api *hms.ThriftHiveMetastoreClient) error {
-		_, err := api.GetValidWriteIds(ctx, &hms.GetValidWriteIdsRequest{ValidTxnList: new(spellValid(0, nil, nil))})
-		return err
-	})
-	if err != nil {
-		return nil, explain(err, "look for", "transactions")
-	}
-	if !known {
+	if version, err := c.HiveVersion(ctx); err != nil {
+		return nil, err
+	} else if version < 3 {
 		return nil, errors.New("it is transactional, which takes a Hive Metastore of version 3.1 or later, and this one is older; " +
 			"use a plain table, and copy the rows in Hive")
 	}
 	return server, nil
 }
 
-// tryNewer makes a call that older servers lack, and reports whether this one has it.
-func tryNewer(ctx context.Context, how func(context.Context, call) error, f call) (known bool, err error) {
-	err = how(ctx, func(ctx context.Context, api *hms.ThriftHiveMetastoreClient) error {
-		err := f(ctx, api)
-		refusal, ok := errors.AsType[thrift.TApplicationException](err)
-		if known = !ok || refusal.TypeId() != thrift.UNKNOWN_METHOD; !known {
-			return nil // the server has read the whole request, so the connection is sound
-		}
-		return err
-	})
-	return known, err
-}
-
 // writerCapabilities is what Hive 4 wants to hear before it makes or places a transactional table.
 var writerCapabilities = []string{"HIVEFULLACIDWRITE", "HIVEMANAGEDINSERTWRITE"}
 
 func (c client) ManagedRoot(ctx context.Context, database string) (root string, err error) {
-	known, err := tryNewer(ctx, c.read, func(ctx context.Context, api *hms.ThriftHiveMetastoreClient) error {
+	if version, err := c.HiveVersion(ctx); err != nil {
+		return "", err
+	} else if version < 4 {
+		d, err := c.Database(ctx, database)
+		return cmp.Or(d, &Database{}).Location, err
+	}
+	err = c.read(ctx, func(ctx context.Context, api *hms.ThriftHiveMetastoreClient) error {
 		d, err := api.GetDatabaseReq(ctx, &hms.GetDatabaseRequest{Name: &database, CatalogName: new("hive"), ProcessorCapabilities: writerCapabilities})
 		if err != nil {
 			return err
@@ -71,22 +60,21 @@ func (c client) ManagedRoot(ctx context.Context, database string) (root string, 
 		}
 		return err
 	})
-	if known || err != nil {
-		return root, explain(err, "read", "database "+database)
-	}
-	d, err := c.Database(ctx, database)
-	return cmp.Or(d, &Database{}).Location, err
+	return root, explain(err, "read", "database "+database)
 }
 
 // create sends a new table, with the capabilities that a transactional one needs on Hive 4.
-func (c client) create(ctx context.Context, t *hms.Table) error {
+func (c client) create(ctx context.Context, t *hms.Table) (err error) {
+	version := 0
 	if strings.EqualFold(t.Parameters["transactional"], "true") {
-		known, err := tryNewer(ctx, c.once, func(ctx context.Context, api *hms.ThriftHiveMetastoreClient) error {
-			return api.CreateTableReq(ctx, &hms.CreateTableRequest{Table: t, ProcessorCapabilities: writerCapabilities, ProcessorIdentifier: new(agentName)})
-		})
-		if known || err != nil {
+		if version, err = c.HiveVersion(ctx); err != nil {
 			return err
 		}
 	}
-	return c.once(ctx, func(ctx context.Context, api *hms.ThriftHiveMetastoreClient) error { return api.CreateTable(ctx, t) })
+	return c.once(ctx, func(ctx context.Context, api *hms.ThriftHiveMetastoreClient) error {
+		if version < 4 {
+			return api.CreateTable(ctx, t)
+		}
+		return api.CreateTableReq(ctx, &hms.CreateTableRequest{Table: t, ProcessorCapabilities: writerCapabilities, ProcessorIdentifier: new(agentName)})
+	})
 }

@@ -33,7 +33,7 @@ type TxnOptions struct {
 	Run string
 	// Dead reports whether another run that writes the table has ended for certain,
 	// so that its transaction can be aborted before it times out. It may be nil.
-	Dead func(ctx context.Context, run string) (bool, error)
+	Dead func(ctx context.Context, run string) bool
 	// Waiting is told of one holder of a lock, whenever a wait begins. It may be nil.
 	Waiting func(holder string)
 }
@@ -60,8 +60,9 @@ func (c client) Begin(ctx context.Context, o TxnOptions) (_ *Txn, err error) {
 	if t.heart, err = c.startHeart(ctx); err != nil {
 		return nil, err
 	}
-	ctx, stop := t.Watch(ctx)
-	defer stop()
+	ctx, fail := context.WithCancelCause(ctx)
+	defer fail(nil)
+	defer t.OnLoss(fail)()
 	if err := t.acquire(ctx); err != nil {
 		_ = t.Close(ctx) // what is left times out
 		return nil, err
@@ -69,11 +70,10 @@ func (c client) Begin(ctx context.Context, o TxnOptions) (_ *Txn, err error) {
 	return t, nil
 }
 
-// Watch returns a context that also ends if the transaction is lost.
-func (t *Txn) Watch(ctx context.Context) (_ context.Context, stop func()) {
-	ctx, cancel := context.WithCancelCause(ctx)
-	unwatch := context.AfterFunc(t.heart.alive, func() { cancel(context.Cause(t.heart.alive)) })
-	return ctx, func() { unwatch(); cancel(nil) }
+// OnLoss calls fail if a heartbeat finds the transaction lost before stop is called.
+func (t *Txn) OnLoss(fail context.CancelCauseFunc) (stop func()) {
+	unwatch := context.AfterFunc(t.heart.alive, func() { fail(context.Cause(t.heart.alive)) })
+	return func() { unwatch() }
 }
 
 // Check fails unless the transaction is still open.
@@ -106,13 +106,13 @@ func (t *Txn) identity() (user, host, agent string) {
 func (t *Txn) allocate(ctx context.Context) error {
 	table := t.options.Table
 	request := &hms.AllocateTableWriteIdsRequest{DbName: table.Database, TableName: table.Table, TxnIds: []int64{t.ID}}
-	return explain(t.client.read(ctx, func(ctx context.Context, api *hms.ThriftHiveMetastoreClient) error {
+	return explainTxn(t.client.read(ctx, func(ctx context.Context, api *hms.ThriftHiveMetastoreClient) error {
 		reply, err := api.AllocateTableWriteIds(ctx, request)
 		if err == nil {
 			t.WriteID = reply.TxnToWriteIds[0].WriteId
 		}
 		return err
-	}), "get a write id for", "table "+table.String())
+	}), "get a write id in", t.ID)
 }
 
 // Touch records the partitions that are about to get files, by name. Hive 3 forgets
@@ -136,6 +136,14 @@ func (t *Txn) Touch(ctx context.Context, partitions []string) error {
 
 // Commit makes the writes visible. After an error, only Settle tells whether it did.
 func (t *Txn) Commit(ctx context.Context) error {
+	// Dropping a table forgets its write ids, and a new one of its name would not see these files.
+	had := t.WriteID
+	if err := t.allocate(ctx); err != nil {
+		return err
+	} else if t.WriteID != had {
+		t.WriteID = had
+		return fmt.Errorf("table %s was dropped while it was being written; run again", t.options.Table)
+	}
 	t.heart.drop(t.ID)
 	err := t.client.commit(ctx, t.ID)
 	t.committed = err == nil

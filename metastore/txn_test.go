@@ -173,16 +173,16 @@ func TestAnOverwriteLetsAnEarlierInsertFinish(t *testing.T) {
 func TestADeadRunsTransactionIsAborted(t *testing.T) {
 	eachTransactor(t, func(f txnFixture) {
 		dead := f.begin(Overwrite, "dead")
-		txn, err := f.beginWith(f.client, TxnOptions{Access: Overwrite, Run: "next", Dead: func(_ context.Context, run string) (bool, error) {
-			return run == "dead", nil
+		txn, err := f.beginWith(f.client, TxnOptions{Access: Overwrite, Run: "next", Dead: func(_ context.Context, run string) bool {
+			return run == "dead"
 		}})
 		f.must(err)
 		f.finish(txn)
 		f.wantNoLocks()
 
 		// Were it alive after all, its heartbeat would tell it.
-		ctx, stop := dead.Watch(f.Context())
-		defer stop()
+		ctx, fail := context.WithCancelCause(f.Context())
+		defer dead.OnLoss(fail)()
 		<-ctx.Done()
 		wantError(f.T, context.Cause(ctx), ErrAborted)
 	})

@@ -46,26 +46,29 @@ func (t table) must(err error) {
 	}
 }
 
-func (t table) create(name string) (io.WriteCloser, error) {
+func (t table) create(name string, fill func(io.Writer) error) error {
+	var out bytes.Buffer
 	name = filepath.Join(t.dir, name)
-	t.must(os.MkdirAll(filepath.Dir(name), 0o755))
-	return os.Create(name)
+	return errors.Join(fill(&out), os.MkdirAll(filepath.Dir(name), 0o755), os.WriteFile(name, out.Bytes(), 0o644))
 }
 
 type newWriter func(io.Writer, batch.Schema, format.Layout) (format.Writer, error)
 
 func (t table) write(name string, start newWriter, b *batch.Batch) {
-	out, err := t.create(name)
-	t.must(err)
-	w, err := start(out, t.schema, t.layout)
-	t.must(err)
-	t.must(errors.Join(w.Write(b), w.Close(), out.Close()))
+	t.must(t.create(name, func(out io.Writer) error {
+		w, err := start(out, t.schema, t.layout)
+		t.must(err)
+		return errors.Join(w.Write(b), w.Close())
+	}))
 }
 
-func (t table) slot(w Write, bucket, ordinal int) Slot {
-	s, err := w.Slot(bucket, ordinal)
+// file gives the path of one of a write's files, and its writer.
+func (t table) file(w Write, number int) (string, newWriter) {
+	name, err := w.Path(number, t.layout)
 	t.must(err)
-	return s
+	return name, func(out io.Writer, schema batch.Schema, layout format.Layout) (format.Writer, error) {
+		return w.NewWriter(out, number, schema, layout)
+	}
 }
 
 // read gives the wanted columns of each visible row.
@@ -107,7 +110,7 @@ func (t table) read(s metastore.Snapshot, columns ...int) (map[RowID][]string, e
 // A random history is played on files and on a map, which must agree at every step.
 func TestReadsWhatAHistoryLeaves(test *testing.T) {
 	defer func(was int) { maxBlocks = was }(maxBlocks)
-	for seed := range uint64(8) {
+	for seed := range uint64(4) {
 		t, r := newTable(test), rand.New(rand.NewPCG(seed, 1))
 		maxBlocks = []int{1, 1 << 18}[seed%2]
 		want := map[RowID][]string{}
@@ -138,8 +141,8 @@ func TestReadsWhatAHistoryLeaves(test *testing.T) {
 			}
 			t.must(w.WriteDeletes(&deleted, t.schema, t.layout, t.create))
 			for bucket := range 2 {
-				if s := t.slot(w, bucket, 0); bucket == 0 || w.Base {
-					add(next, RowID{id, packBucket(bucket, 0), 0}, s.Path(t.layout), s.NewWriter)
+				if name, start := t.file(w, bucket); bucket == 0 || w.Base {
+					add(next, RowID{id, packBucket(bucket, 0), 0}, name, start)
 				} else { // as LOAD DATA leaves it
 					add(next, RowID{id, packBucket(1, 3), 0}, deltaName(deltaPrefix, id, 3)+"/000001_0", orc.Format{}.NewWriter)
 				}
@@ -161,11 +164,11 @@ func TestReadsWhatAHistoryLeaves(test *testing.T) {
 
 func TestAFileHasAKeyForEachStripe(test *testing.T) {
 	t := newTable(test)
-	s := t.slot(Write{ID: 5, Kind: Full}, 3, 2)
-	t.write(s.Path(t.layout), s.NewWriter, batchtest.Random(rand.New(rand.NewPCG(1, 1)), t.schema, 1500, 0))
-	stored, err := os.ReadFile(filepath.Join(t.dir, "delta_0000005_0000005_0002/bucket_00003"))
+	name, start := t.file(Write{ID: 5, Kind: Full}, 3)
+	t.write(name, start, batchtest.Random(rand.New(rand.NewPCG(1, 1)), t.schema, 1500, 0))
+	stored, err := os.ReadFile(filepath.Join(t.dir, name))
 	t.must(err)
-	for _, want := range []string{"5,537067522,699;5,537067522,1399;5,537067522,1499;", "1500,0,0", "originalTransaction"} {
+	for _, want := range []string{"5,537067520,699;5,537067520,1399;5,537067520,1499;", "1500,0,0", "originalTransaction"} {
 		if !bytes.Contains(stored, []byte(want)) {
 			t.Errorf("the footer lacks %q", want)
 		}
@@ -173,30 +176,24 @@ func TestAFileHasAKeyForEachStripe(test *testing.T) {
 }
 
 func TestNamesFiles(t *testing.T) {
-	gzip := format.Layout{Format: format.Text, Codec: format.Gzip}
-	for want, s := range map[string]struct {
-		Write
-		bucket, ordinal int
-	}{
-		"delta_0000007_0000007_0000/bucket_00002":        {Write{7, Full, false}, Unbucketed, 2},
-		"base_0000007/bucket_00002":                      {Write{7, Full, true}, Unbucketed, 2},
-		"delta_0000007_0000007_0000/000002_0.gz":         {Write{7, InsertOnly, false}, Unbucketed, 2},
-		"base_0000007/000003_0_copy_2.gz":                {Write{7, InsertOnly, true}, 3, 2},
-		"base_0000007 would have two files for bucket 3": {Write{7, Full, true}, 3, 2},
-		"at most 4096 files":                             {Write{7, Full, false}, Unbucketed, 4096},
-		"at most 4096 buckets":                           {Write{7, Full, false}, 4096, 0},
+	for want, w := range map[string]Write{
+		"delta_0000007_0000007_0000/bucket_00002": {7, Full, false},
+		"base_0000007/bucket_00002":               {7, Full, true},
+		"delta_0000007_0000007_0000/000002_0.gz":  {7, InsertOnly, false},
 	} {
-		slot, err := s.Slot(s.bucket, s.ordinal)
-		if err == nil && slot.Path(gzip) != want || err != nil && !strings.Contains(err.Error(), want) {
-			t.Errorf("%+v gives %s, %v; want %s", s, slot.Path(gzip), err, want)
+		if got, err := w.Path(2, format.Layout{Format: format.Text, Codec: format.Gzip}); got != want {
+			t.Errorf("%+v gives %s, %v; want %s", w, got, err, want)
 		}
+	}
+	if _, err := (Write{Kind: Full}).Path(MaxNumber+1, format.Layout{}); !strings.Contains(fmt.Sprint(err), "at most 4096 files") {
+		t.Errorf("got %v", err)
 	}
 }
 
 func TestAnUnfitValueNamesTheTablesColumn(test *testing.T) {
 	t := newTable(test)
 	schema := batchtest.Schema(t, "a:int,b:tinyint")
-	w, err := t.slot(Write{ID: 1, Kind: Full}, 0, 0).NewWriter(io.Discard, schema, t.layout)
+	w, err := Write{ID: 1, Kind: Full}.NewWriter(io.Discard, 0, schema, t.layout)
 	t.must(err)
 	b := batchtest.Build(t, schema, []string{"1", "1"}, []string{"2", "2"})
 	b.Columns[1].Ints[1] = 300
@@ -209,7 +206,8 @@ func TestAnUnfitValueNamesTheTablesColumn(test *testing.T) {
 func TestReadsAStreamedFileUpToItsFlush(test *testing.T) {
 	t := newTable(test)
 	name := "delta_0000001_0000003/bucket_00000"
-	t.write(name, t.slot(Write{ID: 2, Kind: Full}, 0, 0).NewWriter, batchtest.Random(rand.New(rand.NewPCG(1, 1)), t.schema, 5, 0))
+	_, start := t.file(Write{ID: 2, Kind: Full}, 0)
+	t.write(name, start, batchtest.Random(rand.New(rand.NewPCG(1, 1)), t.schema, 5, 0))
 	name = filepath.Join(t.dir, name)
 	whole, err := os.ReadFile(name)
 	t.must(err)

@@ -42,6 +42,16 @@ func (s *IDSet) Add(ids ...RowID) {
 	}
 }
 
+// Len counts the ids.
+func (s *IDSet) Len() (n int64) {
+	for _, b := range s.blocks {
+		for _, word := range b {
+			n += int64(bits.OnesCount64(word))
+		}
+	}
+	return n
+}
+
 // All yields the ids in order.
 func (s *IDSet) All() iter.Seq[RowID] {
 	return func(yield func(RowID) bool) {

@@ -11,6 +11,7 @@ import (
 	"ladle/internal/format"
 	"ladle/internal/format/formats"
 	"ladle/internal/format/orc"
+	"ladle/metastore"
 )
 
 // A Write is plain data that says how one transaction's files are named and made.
@@ -21,60 +22,40 @@ type Write struct {
 	Base bool `json:"base,omitempty"`
 }
 
-// Unbucketed is the bucket of every file of a table that has none.
-const Unbucketed = -1
-
-// A Slot is the place of one file in a write.
-type Slot struct {
-	Write
-	number, ordinal int // ordinal tells apart the files of one number
-}
-
-// Slot places a partition's file of a bucket. Such files have distinct, small
-// ordinals. A full ACID base has room for only one file of each bucket.
-func (w Write) Slot(bucket, ordinal int) (Slot, error) {
-	s := Slot{w, bucket, ordinal}
-	if bucket == Unbucketed {
-		s.number, s.ordinal = ordinal, 0
+// Path is that of a file within its partition. Its number is its bucket, or else
+// one that no other file of the write has there.
+func (w Write) Path(number int, layout format.Layout) (string, error) {
+	dir := deltaName(deltaPrefix, w.ID, 0)
+	if w.Base {
+		dir = baseName(w.ID)
 	}
 	switch {
 	case w.Kind != Full:
-	case bucket > MaxNumber:
-		return s, fmt.Errorf("a full ACID table can have at most %d buckets; use fewer", MaxNumber+1)
-	case ordinal > MaxNumber:
-		return s, fmt.Errorf("one write to a full ACID table can have at most %d files in a partition or bucket; raise --max-file-size", MaxNumber+1)
-	case w.Base && s.ordinal > 0:
-		return s, fmt.Errorf("%s would have two files for bucket %d", baseName(w.ID), bucket)
+		return fmt.Sprintf("%s/%06d_0%s", dir, number, formats.Get(layout.Format).Extension(layout)), nil
+	case number > MaxNumber:
+		return "", fmt.Errorf("one write to a full ACID table can have at most %d files in a partition; raise --max-file-size", MaxNumber+1)
 	}
-	return s, nil
+	return path.Join(dir, bucketName(number)), nil
 }
 
-// Path is the file's, within its partition.
-func (s Slot) Path(layout format.Layout) string {
-	dir, name := deltaName(deltaPrefix, s.ID, s.ordinal), bucketName(s.number)
-	if s.Kind != Full {
-		dir, name = deltaName(deltaPrefix, s.ID, 0), fmt.Sprintf("%06d_0", s.number)
-		if s.ordinal > 0 {
-			name += fmt.Sprint("_copy_", s.ordinal)
-		}
-		name += formats.Get(layout.Format).Extension(layout)
-	}
-	if s.Base {
-		dir = baseName(s.ID)
-	}
-	return path.Join(dir, name)
-}
-
-// NewWriter starts the file, for batches of the table's columns.
-func (s Slot) NewWriter(out io.Writer, schema batch.Schema, layout format.Layout) (format.Writer, error) {
-	if s.Kind != Full {
+// NewWriter starts the file of that number, for batches of the table's columns.
+func (w Write) NewWriter(out io.Writer, number int, schema batch.Schema, layout format.Layout) (format.Writer, error) {
+	if w.Kind != Full {
 		return formats.Get(layout.Format).NewWriter(out, schema, layout)
 	}
-	events, err := newEventWriter(out, schema, layout, s.ID, insertion)
+	events, err := newEventWriter(out, schema, layout, w.ID, insertion)
 	if err != nil {
 		return nil, err
 	}
-	return &inserter{eventWriter: events, next: RowID{Write: s.ID, Bucket: packBucket(s.number, s.ordinal)}}, nil
+	return &inserter{eventWriter: events, next: RowID{Write: w.ID, Bucket: packBucket(number, 0)}}, nil
+}
+
+// View reads the write's own files back. It is nil if they are ordinary ones.
+func (w Write) View() *View {
+	if w.Kind != Full {
+		return nil
+	}
+	return &View{Writes: metastore.Committed{HighWater: w.ID}}
 }
 
 // Each directory of a full ACID table has a file that gives the version of its layout.
@@ -82,9 +63,6 @@ const (
 	VersionName = "_orc_acid_version"
 	Version     = "2"
 )
-
-// EmptyBase names a base that is always committed, and hides nothing but original files.
-func EmptyBase() string { return baseName(0) }
 
 type inserter struct {
 	*eventWriter
@@ -104,8 +82,8 @@ func (w *inserter) Write(b *batch.Batch) error {
 }
 
 // WriteDeletes writes the delete delta of a partition, whose rows have that schema.
-// create is given a path within the partition, and makes one file at a time.
-func (w Write) WriteDeletes(deleted *IDSet, schema batch.Schema, layout format.Layout, create func(path string) (io.WriteCloser, error)) error {
+// create makes a file at a path within the partition.
+func (w Write) WriteDeletes(deleted *IDSet, schema batch.Schema, layout format.Layout, create func(path string, fill func(io.Writer) error) error) error {
 	// Hive looks for a row's deletion only in the file that has the number of the row's own.
 	byNumber := map[int]*IDSet{}
 	for key, b := range deleted.blocks {
@@ -115,15 +93,10 @@ func (w Write) WriteDeletes(deleted *IDSet, schema batch.Schema, layout format.L
 		byNumber[key.number()].blocks[key] = b
 	}
 	for _, number := range slices.Sorted(maps.Keys(byNumber)) {
-		out, err := create(path.Join(deltaName(deletePrefix, w.ID, 0), bucketName(number)))
+		err := create(path.Join(deltaName(deletePrefix, w.ID, 0), bucketName(number)), func(out io.Writer) error {
+			return w.writeDeleteFile(out, byNumber[number], schema, layout)
+		})
 		if err != nil {
-			return err
-		}
-		if err := w.writeDeleteFile(out, byNumber[number], schema, layout); err != nil {
-			out.Close()
-			return err
-		}
-		if err := out.Close(); err != nil {
 			return err
 		}
 	}

@@ -3,11 +3,15 @@ package dataset
 import (
 	"context"
 	"errors"
+	"io"
 	"io/fs"
+	"path"
 
 	"ladle/internal/acid"
 	"ladle/internal/batch"
+	"ladle/internal/commit"
 	"ladle/internal/format"
+	"ladle/internal/store"
 	"ladle/metastore"
 )
 
@@ -55,4 +59,26 @@ func (r *Rows) ReadWithIDs(ctx context.Context, part int, use func(*batch.Batch,
 	identifying := *r
 	identifying.file = r.file.(*acid.File).Identifying(&ids)
 	return identifying.Read(ctx, part, func(b *batch.Batch) error { return use(b, ids) })
+}
+
+// StageFile stages a file that is no series of rows, for the given path.
+func StageFile(ctx context.Context, files store.FS, stage commit.Stage, final string, fill func(io.Writer) error) (commit.Part, error) {
+	w, err := stage.Create(ctx, files, path.Dir(final), path.Base(final))
+	if err != nil {
+		return commit.Part{}, err
+	}
+	err = fill(w)
+	part, closeErr := w.Close()
+	return part, errors.Join(err, closeErr)
+}
+
+// StageDeletes stages the deletion of rows from a partition of a full ACID table that the run Merges into.
+func (d *Destination) StageDeletes(ctx context.Context, files store.FS, stage commit.Stage, p Partition, ids *acid.IDSet) (Staged, error) {
+	staged := Staged{Partition: p, Rows: -ids.Len(), Thinned: true}
+	err := d.Acid.WriteDeletes(ids, d.Schema, d.LayoutOf(p), func(name string, fill func(io.Writer) error) error {
+		part, err := StageFile(ctx, files, stage, p.Location.Join(name).Path, fill)
+		staged.Parts = append(staged.Parts, part)
+		return err
+	})
+	return staged, err
 }

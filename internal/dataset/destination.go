@@ -3,6 +3,7 @@ package dataset
 import (
 	"slices"
 
+	"ladle/internal/acid"
 	"ladle/internal/batch"
 	"ladle/internal/commit"
 	"ladle/internal/spill"
@@ -30,6 +31,10 @@ type Destination struct {
 	Buckets *Buckets       `json:"buckets,omitempty"`
 	// Statistics says that the catalog wants those of the columns.
 	Statistics bool `json:"statistics,omitempty"`
+	// Merges says that the run may take present rows away.
+	Merges bool `json:"merges,omitempty"`
+	// Acid is set once a load into a transactional table has begun.
+	Acid *acid.Write `json:"acid,omitempty"`
 }
 
 // Buckets is a table's CLUSTERED BY clause.

@@ -26,7 +26,7 @@ type Staged struct {
 	Columns stats.Columns `json:"columns,omitempty"`
 
 	// Thinned says that a merge took rows away. Rows then counts what the partition gains, and Columns is of no use.
-	Thinned bool `json:"thinned,omitempty"`
+	Thinned    bool             `json:"thinned,omitempty"`
 	Superseded []store.Location `json:"superseded,omitempty"`
 }
 
@@ -94,6 +94,9 @@ func (d *Destination) Staged(ctx context.Context, stores Stores, stage commit.St
 	}
 	for _, s := range in.Sorted() {
 		folder := Folder{Dataset: Dataset{Location: at, Layout: text.Obey(d.LayoutOf(s.Partition), s.Markers), Schema: d.Schema}}
+		if d.Acid != nil {
+			folder.Acid = d.Acid.View()
+		}
 		if s.Name != "" {
 			folder.Partition = PartitionValues(s.Name)
 		}

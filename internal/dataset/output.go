@@ -2,7 +2,9 @@ package dataset
 
 import (
 	"context"
+	"path"
 
+	"ladle/internal/acid"
 	"ladle/internal/batch"
 	"ladle/internal/commit"
 	"ladle/internal/format"
@@ -27,11 +29,21 @@ func (d *Destination) Create(ctx context.Context, fs store.FS, stage commit.Stag
 	if d.Buckets != nil {
 		name = commit.BucketName(number, f.Extension(layout))
 	}
-	o := &Output{staged: Staged{Partition: p}}
-	if o.file, err = stage.Create(ctx, fs, p.Location.Path, name); err != nil {
+	if d.Acid != nil {
+		if name, err = d.Acid.Path(number, layout); err != nil {
+			return nil, err
+		}
+	}
+	o, at := &Output{staged: Staged{Partition: p}}, p.Location.Join(name).Path
+	if o.file, err = stage.Create(ctx, fs, path.Dir(at), path.Base(at)); err != nil {
 		return nil, err
 	}
-	if o.writer, err = f.NewWriter(o.file, d.Schema, layout); err != nil {
+	if d.Acid != nil {
+		o.writer, err = d.Acid.NewWriter(o.file, number, d.Schema, layout)
+	} else {
+		o.writer, err = f.NewWriter(o.file, d.Schema, layout)
+	}
+	if err != nil {
 		o.Abandon()
 		return nil, err
 	}
@@ -73,4 +85,6 @@ func (o *Output) Close() (Staged, error) {
 func (o *Output) Abandon() { _, _ = o.file.Close() }
 
 // WantsEmptyBuckets reports whether a bucket with no rows needs a file too.
-func (d *Destination) WantsEmptyBuckets() bool { return d.Buckets != nil }
+func (d *Destination) WantsEmptyBuckets() bool {
+	return d.Buckets != nil && (d.Acid == nil || d.Acid.Kind != acid.Full)
+}

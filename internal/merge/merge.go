@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 
+	"ladle/internal/acid"
 	"ladle/internal/batch"
 	"ladle/internal/commit"
 	"ladle/internal/dataset"
@@ -22,8 +23,12 @@ type Spec struct {
 	Order batch.Schema `json:"order,omitempty"`
 }
 
-// NewSpec finds the key's columns in d, and the order's if that is not "" and is imported.
+// NewSpec finds the key's columns in d, and the order's if that is not "" and is imported. It marks d as one that Merges.
 func NewSpec(d *dataset.Destination, key []string, order string) (*Spec, error) {
+	if d.Table != "" && d.Mode == commit.Append && acid.KindOf(d.Layout.Properties) == acid.InsertOnly {
+		return nil, insertOnly(d.Table)
+	}
+	d.Merges = true
 	s, columns := new(Spec), d.Columns()
 	for _, name := range key {
 		i := dataset.Find(columns, name)
@@ -70,12 +75,22 @@ func (s *Spec) Apply(ctx context.Context, t Target, intake dataset.Intake, prese
 	for _, r := range rewrites {
 		replaced += r.lost()
 	}
+	var deletes []dataset.Staged
+	if t.Acid != nil {
+		if deletes, err = t.stageDeletes(ctx, rewrites); err != nil {
+			return 0, err
+		}
+		rewrites = nil
+	}
 	shares := intake.Sorted()
 	for _, f := range newer.touched() {
 		share := shares[f.at.Folder]
 		i := slices.IndexFunc(share.Parts, func(p commit.Part) bool { return p.Staged == f.name() })
 		rewrites = append(rewrites, rewrite{file: f, into: share.Partition, number: numberIn(share.Parts[i].Name)})
 		share.Parts, share.Thinned = slices.Delete(share.Parts, i, i+1), true
+	}
+	for _, staged := range deletes {
+		intake.Add(staged)
 	}
 	return replaced, t.rewriteAll(ctx, rewrites, intake)
 }
@@ -119,7 +134,7 @@ func (t Target) presentRewrites(ctx context.Context, files []*file) (rewrites []
 		r := rewrite{file: f, into: partitions[names[i]], number: numberIn(f.name()), supersedes: []store.Location{f.location()}}
 		if r.into.Location.Path == "" || !r.into.Location.Contains(f.location()) {
 			return nil, fmt.Errorf("%s holds changed keys, but is not where partition %s lies; drop one of two partitions of the same values, or run again", f.location(), names[i])
-		} else if t.Buckets != nil && (f.name()[0] != '0' || r.number >= t.Buckets.Count) {
+		} else if t.Buckets != nil && t.Acid == nil && (f.name()[0] != '0' || r.number >= t.Buckets.Count) {
 			return nil, fmt.Errorf("the name of %s does not tell its bucket; write the table again with INSERT OVERWRITE in Hive", f.location())
 		}
 		rewrites = append(rewrites, r)

@@ -1,0 +1,67 @@
+package merge
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"ladle/internal/acid"
+	"ladle/internal/batch"
+	"ladle/internal/dataset"
+)
+
+func insertOnly(table string) error {
+	return fmt.Errorf("table %s is insert-only, so --merge-key cannot replace its rows; merge into a full ACID table or a plain one", table)
+}
+
+// stageDeletes takes the losers out of a full ACID table, whose files stay as they are.
+func (t Target) stageDeletes(ctx context.Context, touched []rewrite) ([]dataset.Staged, error) {
+	if t.Acid.Kind != acid.Full && len(touched) > 0 {
+		return nil, insertOnly(t.Table) // another run made the table meanwhile
+	}
+	files, err := t.Stores.FS(ctx, t.Location)
+	if err != nil {
+		return nil, err
+	}
+	byName := map[string][]rewrite{}
+	for _, r := range touched {
+		byName[r.into.Name] = append(byName[r.into.Name], r)
+	}
+	partitions := slices.Collect(maps.Values(byName))
+	staged := make([]dataset.Staged, len(partitions))
+	return staged, inParallel(ctx, len(partitions), func(ctx context.Context, _, i int) (err error) {
+		var ids acid.IDSet
+		for _, r := range partitions[i] {
+			if err := r.addLosers(ctx, &ids); err != nil {
+				return err
+			}
+		}
+		staged[i], err = t.StageDeletes(ctx, files, t.Stage, partitions[i][0].into, &ids)
+		return err
+	})
+}
+
+// addLosers reads only the ids of the rows.
+func (f *file) addLosers(ctx context.Context, to *acid.IDSet) error {
+	rows, err := f.source.Open(ctx, f.stores, f.at, batch.Schema{})
+	if err != nil {
+		return err
+	}
+	defer rows.Close()
+	var row int64
+	var losers []acid.RowID
+	for part := 0; part < rows.Parts() && err == nil; part++ {
+		err = rows.ReadWithIDs(ctx, part, func(_ *batch.Batch, ids []acid.RowID) error {
+			losers = losers[:0]
+			for _, id := range ids {
+				if row++; f.loses(row - 1) {
+					losers = append(losers, id)
+				}
+			}
+			to.Add(losers...)
+			return nil
+		})
+	}
+	return err
+}
