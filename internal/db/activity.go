@@ -4,9 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"maps"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -20,6 +22,16 @@ type Activity struct {
 
 // Transactions has words for the user about each transaction, under an id that no later one shares.
 type Transactions map[string]string
+
+// String names the first few.
+func (t Transactions) String() string {
+	const shown = 3
+	names := slices.Compact(slices.Sorted(maps.Values(t)))
+	if len(names) > shown {
+		names = append(names[:shown], fmt.Sprint(len(names)-shown, " more"))
+	}
+	return strings.Join(names, ", ")
+}
 
 // A Probe lists some of the server's open transactions. It returns ErrStale if it should be asked again.
 type Probe func(ctx context.Context) (Transactions, error)
@@ -92,7 +104,9 @@ func outlast(ctx, patience context.Context, probe Probe) (open Transactions, err
 			return nil, err
 		case open == nil:
 			open = Transactions{}
-			maps.Copy(open, listed)
+			if maps.Copy(open, listed); len(open) > 0 {
+				slog.Debug("Waiting for " + open.String() + ".")
+			}
 		default:
 			maps.DeleteFunc(open, func(id, _ string) bool { return listed[id] == "" })
 		}

@@ -7,7 +7,6 @@ import (
 	"log/slog"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"ladle/internal/batch"
@@ -133,9 +132,8 @@ func (in *Increment) raiseFloor(ctx context.Context, source db.Source, floor, ov
 // holdFloor gives the floor that is safe while transactions stay open: the one that an
 // earlier run could not take, if those that it waited for have ended since.
 func (in *Increment) holdFloor(wanted db.Position, open db.Transactions) (safe db.Position) {
-	names := slices.Compact(slices.Sorted(maps.Values(open)))
 	slog.Warn(fmt.Sprintf("After --wait %s, a transaction is still open in %s. Rows that it commits are found by a later run, which has more to read.",
-		in.Wait, strings.Join(names[:min(len(names), 3)], ", ")))
+		in.Wait, open))
 	in.state.NextFloor, in.state.Awaited = wanted, slices.Sorted(maps.Keys(open))
 	switch saved := in.Saved; {
 	case saved == nil || saved.Mark != in.old.String():
