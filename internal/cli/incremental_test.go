@@ -21,14 +21,19 @@ import (
 // A nightly is a database with a table t, and a home in which jobs load it.
 type nightly struct {
 	*testenv.Database
-	t   *testing.T
-	dir string
+	t    *testing.T
+	dir  string
+	zone string // of the machine; New York's if empty
+}
+
+func newNightly(t *testing.T, d *testenv.Database) nightly {
+	return nightly{Database: d, t: t, dir: t.TempDir()}
 }
 
 func eachNightly(t *testing.T, test func(n nightly)) {
 	run := func(t *testing.T, d *testenv.Database) {
 		t.Parallel()
-		test(nightly{d, t, t.TempDir()})
+		test(newNightly(t, d))
 	}
 	t.Run("postgres", func(t *testing.T) { run(t, testenv.Postgres(t)) })
 	testenv.EachMySQL(t, run)
@@ -49,7 +54,7 @@ func (n nightly) sql(format string, args ...any) {
 
 func (n nightly) command(words ...string) *exec.Cmd {
 	command := exec.Command("ladle", words...)
-	command.Dir, command.Env = n.dir, []string{"WORK=" + n.dir, "HOME=" + n.dir, "TZ=America/New_York", passwordVariable + "=" + n.Password}
+	command.Dir, command.Env = n.dir, []string{"WORK=" + n.dir, "HOME=" + n.dir, "TZ=" + cmp.Or(n.zone, "America/New_York"), passwordVariable + "=" + n.Password}
 	return command
 }
 
@@ -154,7 +159,9 @@ func TestMarksAreExactAndTiesAndNullsArriveOnce(t *testing.T) {
 			if output := n.exec(table, 3); !strings.Contains(output, "Last value: "+c.mark+"\n") {
 				n.t.Errorf("the mark is not %s:\n%s", c.mark, output)
 			}
-			n.exec(table, 0, "--time-zone", "Asia/Tokyo")
+			n.zone = "Asia/Tokyo"
+			n.exec(table, 0)
+			n.zone = ""
 			n.sql("insert into %s values (4, 4, %s), (5, 5, null), (6, 6, %s)", table, c.newest, c.next)
 			n.exec(table, 3)
 			n.exec(table, 0, "--last-value", "null")
@@ -184,7 +191,7 @@ func TestUnsavedRunsFollowTheirHints(t *testing.T) {
 
 func TestZeroDatesArriveOnce(t *testing.T) {
 	testenv.EachMySQL(t, func(t *testing.T, d *testenv.Database) {
-		n := nightly{d, t, t.TempDir()}
+		n := newNightly(t, d)
 		n.sql("create table t (id int primary key, v int, a datetime not null, b timestamp null)")
 		n.create("a", "t", "--incremental append --check-column a")
 		n.create("b", "t", "--incremental append --check-column b")

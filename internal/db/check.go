@@ -104,9 +104,9 @@ func (c *Check) Condition(r Range) string {
 		tests = append(tests, c.compare(map[bool]string{true: ">", false: ">="}[r.Above], r.From))
 	}
 	if c.IsTime() && !c.x.PostgreSQL {
-		nulls += " OR " + name + " < " + firstDay
+		nulls += " OR " + name + " < " + c.first()
 		if r.From == "" {
-			tests = append(tests, name+" >= "+firstDay)
+			tests = append(tests, name+" >= "+c.first())
 		}
 	}
 	if r.To != "" {
@@ -126,11 +126,16 @@ func (c *Check) Condition(r Range) string {
 	}
 }
 
-const (
-	firstDay = "'0001-01-01'"
-	// longestShift is more than any zone's clocks go back.
-	longestShift = " INTERVAL 3 HOUR"
-)
+// first is the least time that is no zero date. MySQL takes every TIMESTAMP to be above an earlier one, zero too.
+func (c *Check) first() string {
+	if c.Type.Class == typemap.Instant {
+		return "FROM_UNIXTIME(1)"
+	}
+	return "'0001-01-01'"
+}
+
+// longestShift is more than any zone's clocks go back.
+const longestShift = " INTERVAL 3 HOUR"
 
 // compare spells a test that is exact, and can use an index on the column.
 func (c *Check) compare(operator string, p Position) string {
@@ -153,8 +158,10 @@ func (c *Check) compare(operator string, p Position) string {
 		return fmt.Sprintf("%s %s TIMESTAMP '%s'", name, operator, p.Clock())
 	case c.x.PostgreSQL:
 		return fmt.Sprintf("%s %s TIMESTAMPTZ '%s+00'", name, operator, p.Clock())
-	case p.Less("0"):
-		p = "0"
+	case p.Less("1") && operator[0] == '>':
+		return name + " >= " + c.first()
+	case p.Less("1"):
+		return "1 = 0"
 	}
 	wall := fmt.Sprintf("COALESCE(FROM_UNIXTIME(%s), TIMESTAMP '9999-12-30 00:00:00')", p)
 	if !c.shifts {

@@ -13,7 +13,7 @@ import (
 func (s *session) ClockMayGoBack() bool { return s.zoneMayShift() }
 
 // A statement reads the clock when it starts, which may be long before InnoDB hears of it.
-const statementsQuery = `SELECT CONCAT(id, ':', CRC32(info)), CONCAT('connection ', id, ' of ', user) FROM information_schema.processlist
+const statementsQuery = `SELECT CONCAT(id, ':', CRC32(info)), CONCAT('connection ', id) FROM information_schema.processlist
 WHERE info IS NOT NULL AND id <> CONNECTION_ID() AND UPPER(LEFT(TRIM(info), 4)) NOT IN ('SELE', 'SHOW', 'EXPL')`
 
 // The query lists its own transaction too, under the word that it starts with.
