@@ -31,6 +31,7 @@ func (p *planner) beginIncrement(ctx context.Context, source db.Source) (err err
 	if target.Names, err = rootNames(ctx, p.options.Stores, p.held.Location); err != nil {
 		return err
 	}
+	target.Empty = !slices.ContainsFunc(target.Names, func(name string) bool { return !store.Hidden(name) })
 	if p.increment, err = increment.Begin(ctx, source, p.relation, target, *p.options.Increment); err == nil {
 		p.relation = p.increment.Relation
 	}
@@ -111,12 +112,21 @@ func (t *incrementTable) Empty(ctx context.Context) (_ bool, err error) {
 		return true, nil
 	}
 	if t.present == nil {
-		if t.present, err = t.target.Present(ctx); t.present == nil {
+		if t.present, err = present(ctx, t.target, &t.plan.Destination); t.present == nil {
 			return true, err
 		}
 	}
 	files, _ := t.present.Size()
 	return files == 0, nil
+}
+
+// present lists a target's rows. A directory's text is read with the NULLs that it is written with.
+func present(ctx context.Context, target Target, d *dataset.Destination) (*dataset.Source, error) {
+	source, err := target.Present(ctx)
+	for i := 0; source != nil && i < len(source.Folders); i++ {
+		source.Folders[i].Layout.Delimiters.NonStrings = d.Layout.Delimiters.NonStrings
+	}
+	return source, err
 }
 
 func (t *incrementTable) ReadTarget(ctx context.Context, columns []int, visit func(*batch.Batch)) error {

@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"io"
 	"os/exec"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -268,4 +269,48 @@ func TestARunWaitsOutAWriterAndHoldsItsJob(t *testing.T) {
 		}
 		n.expectCopy("j", "select id, v from t")
 	})
+}
+
+func TestClocksGoingBackLoseNoRow(t *testing.T) {
+	const change = 1636264800 // 2021-11-07 06:00 UTC, when 02:00 in New York became 01:00 again
+	eachNightly(t, func(n nightly) {
+		n.sql("create table t (id int primary key, v int, wall %s)", n.dialect("timestamp, moment timestamptz", "datetime, moment timestamp null, key (moment)"))
+		if zone := testenv.Name(n.t); n.Kind != "postgres" { // other tests share the server's zones
+			n.sql(`insert into mysql.time_zone (Use_leap_seconds) values ('N'); insert into mysql.time_zone_name values ('%s', last_insert_id());
+				insert into mysql.time_zone_transition_type values (last_insert_id(), 0, -18000, 0, 'EST'), (last_insert_id(), 1, -14400, 1, 'EDT');
+				insert into mysql.time_zone_transition values (last_insert_id(), 1615705200, 1), (last_insert_id(), %d, 0)`, zone, change)
+			defer n.sql(`delete n, z, a, b from mysql.time_zone_name n join mysql.time_zone z using (Time_zone_id)
+				join mysql.time_zone_transition a using (Time_zone_id) join mysql.time_zone_transition_type b using (Time_zone_id) where Name = '%s'`, zone)
+			n.URL += "?sessionVariables=time_zone='" + zone + "'"
+		}
+		n.create("wall", "t", "--incremental append --check-column wall --time-zone UTC")
+		n.create("moment", "t", "--incremental append --check-column moment --time-zone UTC")
+		for id, minutes := range []int{-10, 10, 55, 70} {
+			n.sql("insert into t values (%d, 0, '2021-11-07 %s', %s(%d))",
+				id, []string{"01:50", "01:10", "01:55", "02:10"}[id], n.dialect("to_timestamp", "from_unixtime"), change+60*minutes)
+			n.exec("wall", 1)
+			if want := []string{"05:50", "06:10", "06:55", "07:10"}[id] + ":00+00:00\n"; !strings.Contains(n.exec("moment", 1), want) {
+				n.t.Errorf("the mark is not %s", want)
+			}
+		}
+	})
+}
+
+// Transactions that follow each other without a gap must not keep the window open for ever.
+func TestTheFloorRisesBehindLongTransactions(t *testing.T) {
+	n := newNightly(t, testenv.Postgres(t))
+	n.sql("create table t (id int primary key, v int); insert into t values (10, 0)")
+	n.create("j", "t", "--incremental append --check-column id")
+	first := n.begin("insert into t values (5, 0)")
+	n.exec("j", 1)
+	second := n.begin("insert into t values (15, 0)")
+	n.commit(first)
+	n.sql("insert into t values (20, 0)")
+	n.exec("j", 2)
+	if marks, _ := filepath.Glob(n.dir + "/.ladle/warehouse/j/.ladle-mark-*_from_10_20_*"); len(marks) != 1 {
+		t.Error("the floor did not rise to 10")
+	}
+	n.commit(second)
+	n.exec("j", 1)
+	n.expectCopy("j", "select id, v from t")
 }

@@ -20,11 +20,11 @@ func (n nightly) export(rows string, flags ...string) (string, error) {
 
 func TestExportValidationAcceptsWhatIsRight(t *testing.T) {
 	eachNightly(t, func(n nightly) {
-		n.sql("create table t (id int primary key, a char(5), b varchar(9), c decimal(9,2), d float, e %s, f json, g time)",
+		n.sql("create table t (id int primary key, a char(5), b varchar(9), c decimal(9,2), d float, f json, g time, e %s)",
 			n.dialect("timestamptz, h numeric, i uuid", "timestamp(3) null, h decimal(50,3), i enum('A0EEBC99-9C0B-4EF8-BB6D-6BB9BD380A11')"))
 		n.sql("create table staged as select * from t")
 		row := func(id string) string {
-			return id + ",x ,é ,1.5,0.1,2024-01-01 10:00:00.25,[ 1 ],10:00:00,01.50,A0EEBC99-9C0B-4EF8-BB6D-6BB9BD380A11\n"
+			return id + ",x ,é ,1.5,0.1,[ 1 ],10:00:00,2024-01-01 10:00:00.25,01.50,A0EEBC99-9C0B-4EF8-BB6D-6BB9BD380A11\n"
 		}
 		nulls := func(id string) string { return id + strings.Repeat(",null", 9) + "\n" }
 		for _, c := range []struct{ rows, flags string }{

@@ -42,7 +42,8 @@ type Options struct {
 // A Target is what an increment must know about the place that it goes to.
 type Target struct {
 	Name  string
-	Names []string // of the files in its root
+	Names []string // of the entries in its root
+	Empty bool     // all of those are hidden
 	// Zone is the one in which the import shows moments, if that is settled.
 	Zone db.Zone
 }
@@ -65,7 +66,7 @@ type Increment struct {
 
 // Begin finds the old mark and the bounds of the next. It must come before the snapshot is taken.
 func Begin(ctx context.Context, source db.Source, r *db.Relation, target Target, o Options) (_ *Increment, err error) {
-	in := &Increment{Options: o, all: r, prefix: prefixOf(o.Job, o.Origin), scale: scale{zone: target.Zone}}
+	in := &Increment{Options: o, all: r, prefix: prefixOf(o.Job, o.Origin), scale: scale{zone: target.Zone}, state: State{Target: target.Name}}
 	if in.Check, err = source.CheckColumn(ctx, r, o.Column); err != nil {
 		return nil, err
 	}
@@ -100,6 +101,8 @@ func (in *Increment) findOld(target Target) error {
 	text := strings.TrimPrefix(in.marker, in.prefix)
 	if in.strayed = text == "" && in.Saved != nil; in.strayed {
 		text = in.Saved.Mark
+	} else if in.Job != "" && in.Saved == nil && target.Empty {
+		text = "" // the target was emptied for a new start, and only its hidden files stayed
 	}
 	kept, ok := parseMark(text)
 	switch {
@@ -125,7 +128,8 @@ func (in *Increment) startsAtValue() bool { return in.Mode == LastModified && in
 
 func (in *Increment) explainOld(target string, given db.Position) {
 	if in.strayed {
-		slog.Info(fmt.Sprintf("%s has no mark of job %s, which goes on from its own: %s. To load all that it lacks, add: -- --last-value null",
+		log := map[bool]func(string, ...any){true: slog.Warn, false: slog.Info}[target == in.Saved.Target]
+		log(fmt.Sprintf("%s has no mark of job %s, which goes on from its own: %s. To load all that it lacks, add: -- --last-value null",
 			target, in.Job, in.spell(in.old.last)))
 	} else if in.Job != "" && in.Saved == nil && given != in.old.last {
 		slog.Info(fmt.Sprintf("%s has a mark of job %s, %s, which counts before the job's --last-value.", target, in.Job, in.spell(in.old.last)))
@@ -166,7 +170,7 @@ func (in *Increment) State() *State {
 
 // Unmoved is what stands if nothing is committed. Its Mark is empty if the job store has nothing to learn.
 func (in *Increment) Unmoved() *State {
-	s := &State{LastValue: in.spell(in.old.last)}
+	s := &State{LastValue: in.spell(in.old.last), Target: in.state.Target}
 	if old := strings.TrimPrefix(in.marker, in.prefix); old == in.old.String() && (in.Saved == nil || in.Saved.Mark != old) {
 		s.Mark = old
 	}

@@ -65,34 +65,22 @@ func FuzzLastValue(f *testing.F) {
 
 func TestPassesFindExactlyTheMissingCopies(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 2))
-	var source, loaded []entry
-	var want, got []uint64
-	for range 5000 {
-		row := r.Uint64N(2000)
+	var source, loaded []byte
+	var want []uint64
+	for range 20_000 {
+		row := r.Uint64N(8000)
 		e := entry{row, 1e6 + row%50}
-		if source = append(source, e); r.IntN(10) == 0 {
+		if source = e.appendTo(source); r.IntN(10) == 0 {
 			want = append(want, row)
 		} else {
-			loaded = append(loaded, e)
-		}
-	}
-	for pass := range uint64(3) {
-		tally := tally{pass: pass, passes: 3, source: map[entry]int32{}}
-		for _, e := range source {
-			tally.add(e)
-		}
-		rows, err := tally.unseen([]witness{func(visit func(entry)) error {
-			for _, e := range loaded {
-				visit(e)
-			}
-			return nil
-		}})
-		if got = append(got, rows...); err != nil {
-			t.Fatal(err)
+			loaded = e.appendTo(loaded)
 		}
 	}
 	slices.Sort(want)
-	if slices.Sort(got); !slices.Equal(got, want) {
-		t.Errorf("found %d rows, want %d", len(got), len(want))
+	for _, passes := range []int{1, 3} {
+		got, err := unseen(listed(source), []witness{listed(nil), listed(loaded)}, passes, false)
+		if slices.Sort(got); err != nil || !slices.Equal(got, want) {
+			t.Errorf("%d passes found %d rows, want %d: %v", passes, len(got), len(want), err)
+		}
 	}
 }

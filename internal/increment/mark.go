@@ -101,6 +101,7 @@ func findMarker(names []string, prefix string) (found string, err error) {
 type State struct {
 	Mark      string `json:"mark"`
 	LastValue string `json:"last_value"`
+	Target    string `json:"target"`
 	// Window lists the rows of the mark's window, if they are few, as Identity tells them apart.
 	Window   []byte `json:"window,omitempty"`
 	Identity uint64 `json:"identity,omitempty"` // 0 if there is no list

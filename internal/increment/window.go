@@ -2,9 +2,7 @@ package increment
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"maps"
 	"slices"
 
 	"ladle/internal/batch"
@@ -37,7 +35,7 @@ const (
 	// listedRows bounds the list that a job keeps of its window, at 1 MB.
 	listedRows = 1 << 16
 	// passRows bounds the rows that are compared at once, at about 100 MB.
-	passRows = 1 << 21
+	passRows = 1 << 19
 )
 
 // A survey is what one reading of a range found.
@@ -81,7 +79,7 @@ func (in *Increment) Shares(ctx context.Context, t Table) (shares []Share, err e
 	}
 	var witnesses []witness
 	if saved := in.Saved; saved != nil && saved.Mark == in.old.String() && saved.Identity == signature {
-		witnesses = append(witnesses, func(visit func(entry)) error { eachListed(saved.Window, visit); return nil })
+		witnesses = append(witnesses, listed(saved.Window))
 	}
 	if witnesses == nil || in.strayed {
 		if witnesses, err = c.askTarget(ctx, witnesses); err != nil {
@@ -123,9 +121,6 @@ func (c *comparison) readSource(ctx context.Context, within db.Range, visit func
 	return c.table.ReadSource(ctx, c.Narrow(c.all, within), c.id.columns, c.id.entries(visit))
 }
 
-// A witness names rows that have been loaded.
-type witness func(visit func(entry)) error
-
 // askTarget adds the target to the witnesses, unless it is empty, or a second copy would do no harm.
 func (c *comparison) askTarget(ctx context.Context, witnesses []witness) ([]witness, error) {
 	if c.table.Merges() {
@@ -143,100 +138,19 @@ func (c *comparison) missing(ctx context.Context, s *survey, witnesses []witness
 	if witnesses == nil {
 		return []Share{share}, nil
 	}
-	late := &Late{Columns: c.id.columns}
-	passes := uint64(s.digest.rows/passRows + 1)
-	for pass := range passes {
-		t := tally{pass: pass, passes: passes, source: map[entry]int32{}, versions: c.Mode == LastModified}
-		if s.listed() {
-			eachListed(s.list, t.add)
-		} else if err := c.readSource(ctx, s.within, t.add); err != nil {
-			return nil, err
-		}
-		rows, err := t.unseen(witnesses)
-		if err != nil {
-			return nil, fmt.Errorf("looking for rows that came late: %w", err)
-		}
-		late.Rows = append(late.Rows, rows...)
+	source := func(visit func(entry)) error { return c.readSource(ctx, s.within, visit) }
+	if s.listed() {
+		source = listed(s.list)
 	}
+	rows, err := unseen(source, witnesses, int(s.digest.rows/passRows+1), c.Mode == LastModified)
+	if err != nil {
+		return nil, fmt.Errorf("looking for rows that came late: %w", err)
+	}
+	late := &Late{Columns: c.id.columns, Rows: rows}
 	if slices.Sort(late.Rows); len(late.Rows) == 0 {
 		return nil, nil
 	} else if int64(len(late.Rows)) < s.digest.rows {
 		share.Late = late
 	}
 	return []Share{share}, nil
-}
-
-// A tally compares one pass's share of the groups.
-type tally struct {
-	pass, passes uint64
-	source       map[entry]int32
-	versions     bool // a row that has changed is wanted again
-}
-
-func (t *tally) add(e entry) {
-	if e.group%t.passes == t.pass {
-		t.source[e]++
-	}
-}
-
-// unseen lists the rows of the source that are new to every witness.
-func (t *tally) unseen(witnesses []witness) (rows []uint64, err error) {
-	var unseen map[entry]int32
-	for _, w := range witnesses {
-		left, err := t.newTo(w)
-		if err != nil {
-			return nil, err
-		} else if unseen == nil {
-			unseen = left
-		}
-		for e, n := range unseen {
-			unseen[e] = min(n, left[e])
-		}
-	}
-	for e, n := range unseen {
-		for range n {
-			rows = append(rows, e.row)
-		}
-	}
-	return rows, nil
-}
-
-var errIndistinct = errors.New("among rows with one check value, some have changed and some are new, and no key tells which; " +
-	"name a column that does with --split-by, such as: ladle job --exec JOB -- --split-by id")
-
-// newTo takes away the rows that a witness has seen, as they are or before they changed.
-func (t *tally) newTo(w witness) (map[entry]int32, error) {
-	left := maps.Clone(t.source)
-	type balance struct{ unseen, gone int32 }
-	groups := map[uint64]balance{}
-	for e, n := range left {
-		if e.group != e.row {
-			groups[e.group] = balance{unseen: groups[e.group].unseen + n}
-		}
-	}
-	matched := false
-	err := w(func(e entry) {
-		b, grouped := groups[e.group]
-		if left[e] > 0 {
-			left[e]--
-			b.unseen, matched = b.unseen-1, true
-		} else {
-			b.gone++
-		}
-		if grouped {
-			groups[e.group] = b
-		}
-	})
-	// If no row at all is as it was, some column, such as now(), differs at each reading.
-	if err != nil || t.versions && matched {
-		return left, err
-	}
-	for e := range left {
-		if b := groups[e.group]; b.gone > 0 && b.unseen > b.gone {
-			return nil, errIndistinct
-		} else if b.gone > 0 {
-			delete(left, e)
-		}
-	}
-	return left, nil
 }
