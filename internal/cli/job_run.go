@@ -117,14 +117,17 @@ func (c *command) checkFlags(t *tool) error {
 }
 
 // secretSetting leaves out the settings that only say where a secret is, or whether to keep it.
-var secretSetting = regexp.MustCompile(`(?i)(password|passwd|secret|secret\.?(access)?\.?key|session\.token|encryption\.key)$`)
+var secretSetting = regexp.MustCompile(`(?i)(password|passwd|secret|secret\.?(access)?\.?key|session\.token|encryption\.key|http\.additional\.headers)$`)
 
 func (c *command) refuseSecrets() error {
 	if url := c.get("connect"); sources.Redact(url) != url {
 		return errors.New("a job keeps no password, and --connect holds one; move it to a --password-file, or to a --connection-param-file")
 	}
+	// Hadoop looks for a credential in the setting of its own name.
+	aliases := []string{c.get("password-alias"), c.define("hive.metastore.client.plain.username"), c.define("metastore.client.plain.username")}
 	for key, value := range c.defines {
-		if key != "sqoop.metastore.client.record.password" && secretSetting.MatchString(key) || sources.Redact(value) != value {
+		named := slices.Contains(aliases, key) || secretSetting.MatchString(key) && key != "sqoop.metastore.client.record.password"
+		if named || sources.Redact(value) != value {
 			return fmt.Errorf("a job keeps no secret, and -D %s is one; move it to a -conf file, or give it to each --exec", key)
 		}
 	}
