@@ -114,7 +114,7 @@ func parseShortDigits(text []byte) (x Int128, exponent int, ok bool) {
 
 // parseDigits reads an unsigned number as x times ten to the power of exponent.
 func parseDigits(text []byte) (x Int128, exponent int, ok bool) {
-	if e := bytes.IndexAny(text, "eE"); e >= 0 {
+	if e := max(bytes.IndexByte(text, 'e'), bytes.IndexByte(text, 'E')); e >= 0 {
 		n, err := strconv.ParseInt(string(text[e+1:]), 10, 32)
 		if err != nil {
 			return x, 0, false
@@ -127,10 +127,19 @@ func parseDigits(text []byte) (x Int128, exponent int, ok bool) {
 	}
 	fraction = bytes.TrimRight(fraction, "0")
 	for _, part := range [][]byte{whole, fraction} {
-		for _, c := range part {
-			if x, ok = x.MulAdd(10, uint64(c-'0')); !ok || c-'0' > 9 {
+		for len(part) > 0 { // a machine word at a time
+			var word uint64
+			step := min(len(part), maxStep)
+			for _, c := range part[:step] {
+				if c -= '0'; c > 9 {
+					return x, 0, false
+				}
+				word = word*10 + uint64(c)
+			}
+			if x, ok = x.MulAdd(powersOfTen[step].Lo, word); !ok {
 				return x, 0, false
 			}
+			part = part[step:]
 		}
 	}
 	return x, exponent - len(fraction), true

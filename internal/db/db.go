@@ -102,6 +102,8 @@ type Split struct {
 type Column struct {
 	Name string          `json:"name"`
 	Type typemap.SQLType `json:"type"`
+	// Unmapped marks text in a character set with codes that Unicode lacks.
+	Unmapped bool `json:"unmapped,omitempty"`
 	// ViaWallClock marks an Instant that the server may work out from a wall
 	// clock, so that it cannot tell the two passes of a repeated hour apart.
 	ViaWallClock bool   `json:"via_wall_clock,omitempty"`

@@ -95,6 +95,7 @@ func (d *describer) openQuery(ctx context.Context) (err error) {
 		return fmt.Errorf("--query must be a SELECT that can stand as a subquery: %w", err)
 	}
 	for i := range min(len(wrapped), len(d.all)) {
+		wrapped[i].Unmapped = d.all[i].Unmapped
 		wrapped[i].ViaWallClock = d.all[i].ViaWallClock || d.x.FlattensInstants && wrapped[i].Type.Class == typemap.Instant
 	}
 	d.all = wrapped

@@ -29,19 +29,6 @@ func (s *session) Tables(ctx context.Context, schema string, _ bool) ([]string, 
 	return names, err
 }
 
-// isDerived reports whether a name is anything but that of a table that holds rows.
-func (s *session) isDerived(ctx context.Context, schema, name string) (bool, error) {
-	key := [2]string{schema, name}
-	if _, known := s.views[key]; !known {
-		kinds, err := db.List(ctx, s, "SELECT table_type FROM information_schema.tables WHERE "+s.naming(schema, name))
-		if err != nil {
-			return false, err
-		}
-		s.views[key] = len(kinds) == 0 || kinds[0] == "VIEW"
-	}
-	return s.views[key], nil
-}
-
 func (s *session) naming(schema, name string) string {
 	return "table_schema = " + s.syntax.Text(schema) + " AND table_name = " + s.syntax.Text(name)
 }
@@ -54,7 +41,7 @@ func (s *session) FindTable(ctx context.Context, schema, name string) (*db.Table
 	naming := s.naming(cmp.Or(schema, s.Database), name)
 	results, err := db.QueryEach(ctx, s,
 		fmt.Sprintf("SELECT table_schema, table_name, table_type, table_comment, data_length < %d FROM information_schema.tables WHERE %s", db.SmallTableBytes, naming),
-		"SELECT column_name, column_key, column_comment FROM information_schema.columns WHERE "+naming,
+		"SELECT column_name, character_set_name, column_key, column_comment FROM information_schema.columns WHERE "+naming,
 		`SELECT index_name, column_name, non_unique, seq_in_index = 1 AND sub_part IS NULL AND index_type = 'BTREE'
 		FROM information_schema.statistics WHERE `+naming+" ORDER BY index_name <> 'PRIMARY', index_name, seq_in_index")
 	if err != nil || len(results[0].Rows) == 0 {
@@ -62,14 +49,14 @@ func (s *session) FindTable(ctx context.Context, schema, name string) (*db.Table
 	}
 	row := results[0].Rows[0]
 	table := newTable(row)
-	if s.views[[2]string{table.Schema, table.Name}] = table.View; table.View {
+	if s.remember(table.Schema, table.Name, row[2], results[1].Rows); table.View {
 		return table, nil
 	}
 	table.Comment, table.Small, table.ColumnComments = row[3], row[4] == "1", map[string]string{}
 	// With no primary key, InnoDB stores rows by a unique key that has no NULL, and calls its columns PRI too.
 	var primary []string
 	for _, column := range results[1].Rows {
-		if table.ColumnComments[column[0]] = column[2]; column[1] == "PRI" {
+		if table.ColumnComments[column[0]] = column[3]; column[2] == "PRI" {
 			primary = append(primary, column[0])
 		}
 	}

@@ -75,7 +75,7 @@ func (s *server) login(ctx context.Context, route wire.Route, database string) (
 	}
 	pinned := *s
 	pinned.routes = []wire.Route{route}
-	session := &session{server: &pinned, origin: s, driver: conn, syntax: baseSyntax, views: map[[2]string]bool{}}
+	session := &session{server: &pinned, origin: s, driver: conn, syntax: baseSyntax, provenances: map[[2]string]provenance{}}
 	// The driver offers no way to its connection once TLS is on it. These private
 	// fields are those of the version in go.mod, and every test depends on them.
 	fields := reflect.ValueOf(conn).Elem()

@@ -26,6 +26,7 @@ const (
 	opDouble
 	// The rest start with their length.
 	opBytes
+	opMarked // see markUnmapped
 	opDecimal
 	opDate
 	opTime
@@ -78,6 +79,9 @@ func (s *session) Read(ctx context.Context, columns []db.Column, from string, sc
 		if !ok {
 			return nil, s.Abandon(db.ErrChanged(columns[i].Name))
 		}
+		if d.op == opBytes && columns[i].Unmapped {
+			d.op = opMarked
+		}
 		r.decoders = append(r.decoders, d)
 	}
 	return r, nil
@@ -90,6 +94,8 @@ func (s *session) expression(c db.Column) string {
 	switch {
 	case isBit(c.Type): // which some expressions send as digits, and others as bytes
 		return "CAST(" + name + " AS UNSIGNED)"
+	case c.Unmapped:
+		return markUnmapped(name)
 	case c.Type.Class != typemap.Instant:
 		return name
 	case !c.ViaWallClock || !s.zoneMayShift():
@@ -229,6 +235,8 @@ func (r *rows) decode(vectors []*batch.Vector, row []byte) bool {
 			v.Floats = append(v.Floats, math.Float64frombits(binary.LittleEndian.Uint64(cell)))
 		case opBytes:
 			v.AppendBytes(cell)
+		case opMarked:
+			appendUnlessMarked(v, cell)
 		case opDecimal:
 			appendDecimal(v, cell)
 		case opDate:

@@ -3,6 +3,7 @@ package mysql
 import (
 	"bytes"
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"strconv"
 	"testing"
@@ -70,6 +71,14 @@ func FuzzRows(f *testing.F) {
 		parseField(row)
 		wiretest.Drain(t, play(t, schema, append(frame(nil, row), rest...), false), schema)
 	})
+}
+
+func TestEndlessRow(t *testing.T) {
+	schema := batchtest.Schema(t, "a:string")
+	piece := frame(nil, make([]byte, maxPayload))[:4+maxPayload]
+	if err := play(t, schema, piece, true).Read(batch.New(schema)); !errors.Is(err, db.ErrRowTooLarge) {
+		t.Errorf("got %v", err)
+	}
 }
 
 func BenchmarkRows(b *testing.B) {

@@ -56,6 +56,10 @@ func TestTypes(t *testing.T) {
 			column("time(2)", "string", "'-00:00:00.05'", "-00:00:00.05", "'01:00:00'", "01:00:00.00"),
 			column("char(4)", "string", "'a'", "a"),
 			column("varchar(9) character set latin1", "string", "'é€'", "é€"),
+			column("char(4) character set cp1250", "string", "'Ł?'", "Ł?", "''", "", "X'3f81'", "misfit:\xff (X'3F81' has a code that Unicode lacks)"),
+			column("text character set gbk", "string", "'汉?'", "汉?", "X'a140'", "misfit:\xff (X'A140' has a code that Unicode lacks)"),
+			column("enum('a?', 'b') character set ascii", "string", "'a?'", "a?"),
+			column("varchar(9) character set swe7", "string", "'å?'", "å?"),
 			column("text character set utf16", "string", "'é😀'", "é😀"),
 			column("varchar(9) collate utf8mb4_bin", "string", "'é'", "é"),
 			column("mediumtext", "string", "repeat('x', 251)", strings.Repeat("x", 251), "repeat('x', 70000)", strings.Repeat("x", 70000)),
@@ -101,6 +105,10 @@ func TestParameters(t *testing.T) {
 			other := d
 			other.Config.URL = strings.Replace(d.URL, "jdbc:mysql:", scheme, 1)
 			dbtest.Equal(t, scheme, other.OpenError(t), nil)
+		}
+		if d.Kind == "mysql" { // MariaDB keeps no attributes by default
+			program := "select attr_value from performance_schema.session_account_connect_attrs where attr_name = 'program_name' and processlist_id = connection_id()"
+			dbtest.Equal(t, "program name", d.Read(t, 1, db.Selection{Query: program}).Rows, "[[ladle]]")
 		}
 		dbtest.Equal(t, "an account that needs TLS", account(t, d, "REQUIRE SSL").OpenError(t), nil)
 	})
@@ -194,6 +202,44 @@ func TestHugeRows(t *testing.T) {
 			rows := d.Read(t, 1, db.Selection{Query: fmt.Sprintf("select repeat('x', %d) as a union all select 'y'", size)}).Rows
 			dbtest.Equal(t, "lengths", []int{len(rows), strings.Count(rows[0][0], "x"), len(rows[1][0])}, []int{2, size, 1})
 		}
+	})
+}
+
+// A writer queues behind a lock that waits for an open transaction, and behind one that is held.
+func TestLockNeverHoldsWriters(t *testing.T) {
+	each(t, func(t *testing.T, d dbtest.DB) {
+		d.Exec(t, "CREATE TABLE busy (id int PRIMARY KEY)")
+		proxy := testenv.NewProxy(t, d.Addr)
+		begin := func() <-chan string {
+			source, done := d.Via(proxy.Addr).Open(t), make(chan string, 1)
+			relation := dbtest.Must(source.Describe(t.Context(), db.Selection{Table: "busy"}))(t)
+			go func() {
+				snapshot, err := source.Snapshot(t.Context(), []*db.Relation{relation}, db.SnapshotOptions{Readers: 2})
+				if err != nil {
+					done <- err.Error()
+					return
+				}
+				n, why := snapshot.Readers()
+				snapshot.Close()
+				done <- fmt.Sprint(n, " ", why)
+			}()
+			d.Await(t, 1, "SELECT count(*) FROM information_schema.processlist WHERE info LIKE 'LOCK TABLES%' AND state LIKE '%lock%' AND db = database()")
+			return done
+		}
+		open := dbtest.Must(d.SQL.Begin())(t)
+		dbtest.Must(open.Exec("INSERT INTO busy VALUES (1)"))(t)
+		done := begin()
+		d.Exec(t, "SET lock_wait_timeout = 20; INSERT INTO busy VALUES (2)")                      // while the transaction is still open
+		if got := <-done; got != "2 " && !strings.Contains(got, "a transaction that writes to") { // two if the server was quiet
+			t.Error(got)
+		}
+
+		done = begin()
+		proxy.StallAfter(0) // as if Ladle froze just as it got the lock
+		dbtest.Equal(t, "commit", open.Commit(), nil)
+		d.Exec(t, "SET lock_wait_timeout = 20; INSERT INTO busy VALUES (3)")
+		proxy.Resume()
+		<-done
 	})
 }
 

@@ -26,10 +26,10 @@ type session struct {
 	syntax               db.Syntax
 	thread               atomic.Pointer[thread] // read by whoever cancels a statement
 	timeZone, systemZone string
-	endsLists            bool               // a packet follows each list of fields
-	cachesFields         bool               // a result may leave out the fields that preparing gave
-	unsent               []byte             // commands that have no reply, and can wait for the next
-	views                map[[2]string]bool // by schema and name, for the tables and views found so far
+	endsLists            bool                     // a packet follows each list of fields
+	cachesFields         bool                     // a result may leave out the fields that preparing gave
+	unsent               []byte                   // commands that have no reply, and can wait for the next
+	provenances          map[[2]string]provenance // by schema and name
 }
 
 const (

@@ -10,12 +10,13 @@ import (
 
 // A field is a column of a result, as the server describes it.
 type field struct {
-	schema, table, name string // the table that it comes from unchanged, if any
-	binary              bool
-	length              int // in bytes
-	kind                byte
-	flags               uint16
-	decimals            int
+	name                  string
+	schema, table, column string // where it comes from unchanged, if anywhere
+	binary                bool
+	length                int // in bytes
+	kind                  byte
+	flags                 uint16
+	decimals              int
 }
 
 // The kinds of field.
@@ -54,7 +55,7 @@ func parseField(payload []byte) (f field, ok bool) {
 	for i := range names {
 		names[i] = string(c.text())
 	}
-	f.schema, f.table, f.name = names[1], names[3], names[4]
+	f.schema, f.table, f.name, f.column = names[1], names[3], names[4], names[5]
 	c.number()
 	f.binary, f.length = c.fixed(2) == binaryCharset, int(c.fixed(4))
 	f.kind, f.flags, f.decimals = byte(c.fixed(1)), uint16(c.fixed(2)), int(c.fixed(1))
@@ -143,10 +144,13 @@ func (s *session) Columns(ctx context.Context, sql string) ([]db.Column, error) 
 	columns := make([]db.Column, len(fields))
 	for i, f := range fields {
 		columns[i] = db.Column{Name: f.name, Type: f.sqlType(s.tinyIntIsBoolean)}
-		if f.kind == kindTimestamp && s.zoneMayShift() {
-			if columns[i].ViaWallClock, err = s.isDerived(ctx, f.schema, f.table); err != nil {
+		shifts := f.kind == kindTimestamp && s.zoneMayShift()
+		if shifts || columns[i].Type.Class == typemap.Other && !f.binary {
+			from, err := s.provenanceOf(ctx, f)
+			if err != nil {
 				return nil, err
 			}
+			columns[i].ViaWallClock, columns[i].Unmapped = shifts && !from.stored, from.unmapped[f.column]
 		}
 	}
 	return columns, nil
