@@ -2,6 +2,7 @@ package calendar
 
 import (
 	"testing"
+	"time"
 
 	"ladle/internal/batch"
 	"ladle/typemap"
@@ -18,6 +19,22 @@ func TestHybridDays(t *testing.T) {
 		hybrid, ok := ToHybrid(day)
 		if skipped := day >= Switch-10 && day < Switch; ok == skipped || ok && FromHybrid(hybrid) != day {
 			t.Fatalf("day %d became %d (%v) and then %d", day, hybrid, ok, FromHybrid(hybrid))
+		}
+	}
+}
+
+// TestJulianDays walks the Julian calendar back from its last day.
+func TestJulianDays(t *testing.T) {
+	year, month, day := 1582, time.October, 4
+	for stored := int64(Switch - 1); year > -5; stored-- {
+		if got, want := FromHybrid(stored), time.Date(year, month, day, 0, 0, 0, 0, time.UTC); got != want.Unix()/batch.SecondsPerDay {
+			t.Fatalf("day %d became %s, want %v", stored, batch.SpellDate(nil, got), want)
+		}
+		if day--; day == 0 {
+			if month--; month == 0 {
+				year, month = year-1, time.December
+			}
+			day = time.Date(2000+year%4, month+1, 0, 0, 0, 0, 0, time.UTC).Day()
 		}
 	}
 }

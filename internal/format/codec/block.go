@@ -8,6 +8,9 @@ import (
 
 	"github.com/klauspost/compress/s2"
 	"github.com/pierrec/lz4/v4"
+
+	"ladle/internal/format"
+	"ladle/internal/format/block"
 )
 
 // Hadoop frames snappy and lz4 in its own way. A block is its plain length, then
@@ -72,9 +75,8 @@ func (b *blockWriter) writeBlock(plain []byte) error {
 }
 
 type blockReader struct {
-	r io.Reader
-	// expand decodes a chunk of at most limit bytes into dst's memory.
-	expand        func(dst, src []byte, limit int) ([]byte, error)
+	r             io.Reader
+	codec         format.Codec
 	left          int // of the block, in chunks not yet read
 	packed, plain []byte
 	ready         []byte
@@ -113,26 +115,11 @@ func (b *blockReader) readChunk() error {
 	if _, err = io.ReadFull(b.r, b.packed); err != nil {
 		return err
 	}
-	// Neither method can make a byte stand for more than 255.
-	if b.plain, err = b.expand(b.plain, b.packed, min(b.left, 255*n, maxChunk)); err != nil {
+	if b.plain, err = block.Expand(b.codec, b.plain[:0], b.packed, min(b.left, maxChunk)); err != nil {
 		return errFraming
 	}
 	b.ready, b.left = b.plain, b.left-len(b.plain)
 	return nil
-}
-
-func expandSnappy(dst, src []byte, limit int) ([]byte, error) {
-	n, err := s2.DecodedLen(src)
-	if err != nil || n > limit {
-		return nil, errFraming
-	}
-	return s2.Decode(sized(dst, n), src)
-}
-
-func expandLZ4(dst, src []byte, limit int) ([]byte, error) {
-	dst = sized(dst, limit)
-	n, err := lz4.UncompressBlock(src, dst)
-	return dst[:max(n, 0)], err
 }
 
 func sized(buffer []byte, n int) []byte { return slices.Grow(buffer[:0], n)[:n] }

@@ -127,3 +127,14 @@ func FuzzReader(f *testing.F) {
 		}
 	})
 }
+
+func TestChunkThatClaimsNoBytes(t *testing.T) {
+	for _, c := range []format.Codec{format.LZ4, format.Snappy} {
+		for _, chunk := range []string{"\x00\x00\x00\x00", "\x00\x00\x00\x01\x00"} {
+			r := codec.NewReader(bytes.NewReader([]byte("\x00\x00\x00\x01"+chunk)), c)
+			if got, err := io.ReadAll(r); len(got) > 0 || err == nil {
+				t.Errorf("%s: %q gave %q, %v", c, chunk, got, err)
+			}
+		}
+	}
+}

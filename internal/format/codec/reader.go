@@ -99,10 +99,8 @@ func (r *Reader) open() (io.Reader, error) {
 		return zlib.NewReader(r.source)
 	case format.Bzip2:
 		return bzip2.NewReader(r.source), nil
-	case format.Snappy:
-		return &blockReader{r: r.source, expand: expandSnappy}, nil
-	case format.LZ4:
-		return &blockReader{r: r.source, expand: expandLZ4}, nil
+	case format.Snappy, format.LZ4:
+		return &blockReader{r: r.source, codec: r.codec}, nil
 	case format.Zstd:
 		return zstd.NewReader(r.source, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxWindow))
 	}

@@ -52,7 +52,8 @@ type columnWriter struct {
 	ws      *workspace
 	values  valueWriter
 	present bitStream
-	streams []*stream // of the finished stripe
+	bloom   *bloomWriter // nil for most
+	streams []*stream    // of the finished stripe
 
 	group, stripe statistics
 	groupStats    []byte // each finished group's, encoded
@@ -64,14 +65,17 @@ func (w *writer) newColumn(t batch.Type, threshold float64) *columnWriter {
 	ws := w.workspace
 	c := &columnWriter{ws: ws, group: statistics{of: &t}, stripe: statistics{of: &t}}
 	c.present.stream = ws.newStream(presentStream)
-	isRoot := len(w.columns) == 0
+	isTable := len(w.columns) == w.tableID()
 	w.columns = append(w.columns, c)
 	var children []*columnWriter
 	for _, f := range t.Fields {
-		if isRoot {
+		if isTable {
 			threshold = w.thresholdFor(f.Name)
 		}
-		children = append(children, w.newColumn(f.Type, threshold))
+		child := w.newColumn(f.Type, threshold)
+		if children = append(children, child); isTable && w.wantsBloom(f) {
+			child.bloom = &bloomWriter{ws: ws, falsePositives: w.bloomError}
+		}
 	}
 	switch t.Kind {
 	case batch.Boolean:
@@ -109,7 +113,9 @@ func (c *columnWriter) write(v *batch.Vector, from, to int) bool {
 		if count > 0 && !c.values.write(rows, &c.group) {
 			return false
 		}
-		c.group.count += count
+		if c.group.count += count; c.bloom != nil {
+			c.bloom.write(rows, c.group.of)
+		}
 	}
 	return true
 }
@@ -146,6 +152,9 @@ func (c *columnWriter) endGroup(indexed bool) {
 		keep(c.ws, &c.groupStats, c.ws.bytes...)
 		keep(c.ws, &c.groupEnds, len(c.groupStats))
 	}
+	if c.bloom != nil {
+		c.bloom.endGroup()
+	}
 	c.stripe.merge(&c.group)
 	c.group.reset()
 }
@@ -175,6 +184,14 @@ func (c *columnWriter) appendIndex(m message) message {
 			return m.bytes(entryStatistics, c.groupStats[start:end])
 		})
 		start = end
+	}
+	return m
+}
+
+func (c *columnWriter) appendEncoding(m message) message {
+	if m = c.values.appendEncoding(m); c.bloom != nil {
+		const utf8AndUTC = 1
+		m = m.count(encodingBloom, utf8AndUTC)
 	}
 	return m
 }

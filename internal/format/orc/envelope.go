@@ -34,6 +34,14 @@ func (w *writer) rootType() batch.Type {
 	return rowType(slices.Concat(w.envelope.Header, batch.Schema{{Name: w.envelope.Name, Type: table}}))
 }
 
+// tableID is the number of the struct whose members are the table's columns.
+func (w *writer) tableID() int {
+	if w.envelope == nil {
+		return 0
+	}
+	return countColumns(rowType(w.envelope.Header))
+}
+
 // opened returns the table's columns of b.
 func (w *writer) opened(b *batch.Batch) *batch.Batch {
 	if w.envelope == nil {

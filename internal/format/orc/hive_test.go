@@ -41,6 +41,13 @@ func TestHiveFilters(t *testing.T) {
 	})
 }
 
+func TestHiveHeedsBloomFilters(t *testing.T) {
+	testenv.EachHive(t, func(t *testing.T, e *testenv.Engine) {
+		e.Exec(t, "SET hive.optimize.index.filter=true")
+		checkBloomFilters(t, e)
+	})
+}
+
 // checkConcatenate has Hive merge files, of which one has no statistics for its stripes.
 func checkConcatenate(t *testing.T, e *testenv.Engine) {
 	values := []string{"a", "b", "🥄"}

@@ -26,6 +26,10 @@ const (
 	defaultStride    = 10000
 	minStride        = 1000 // as in Hive
 	defaultThreshold = 0.8
+
+	defaultBloomError = 0.01
+	// minBloomError keeps a filter under six bytes a value.
+	minBloomError = 1e-9
 )
 
 type options struct {
@@ -38,6 +42,8 @@ type options struct {
 	noIndex    bool
 	threshold  float64  // the largest share of distinct values that gets a dictionary
 	direct     []string // columns that get none
+	bloom      []string // columns that get a bloom filter, or "*"
+	bloomError float64  // the share of false positives
 }
 
 var codecs = map[format.Codec]chunk.Codec{
@@ -50,7 +56,7 @@ const codecNames = "zlib, snappy, zstd, lz4 or none"
 func parseOptions(layout format.Layout) (options, error) {
 	o := options{
 		codec: chunk.Zlib, chunkSize: defaultChunkSize, stripeSize: defaultStripeSize, stripeRows: math.MaxInt32,
-		stride: defaultStride, threshold: defaultThreshold,
+		stride: defaultStride, threshold: defaultThreshold, bloomError: defaultBloomError,
 	}
 	for _, key := range slices.Sorted(maps.Keys(layout.Properties)) {
 		name, value := strings.ToLower(strings.TrimSpace(key)), strings.TrimSpace(layout.Properties[key])
@@ -96,7 +102,13 @@ func (o *options) set(name, value string) (remedy string) {
 		o.threshold = threshold
 		return unless(err == nil && threshold >= 0 && threshold <= 1, "use a number from 0 to 1")
 	case "orc.column.encoding.direct":
-		o.direct = strings.Fields(strings.ReplaceAll(value, ",", " "))
+		o.direct = columnNames(value)
+	case "orc.bloom.filter.columns":
+		o.bloom = columnNames(value)
+	case "orc.bloom.filter.fpp":
+		share, err := strconv.ParseFloat(value, 64)
+		o.bloomError = max(share, minBloomError)
+		return unless(err == nil && share > 0 && share < 1, "use a number between 0 and 1, such as 0.01")
 	case "orc.compression.strategy":
 		o.thorough = value == "compression"
 		return unless(o.thorough || value == "speed", "use SPEED or COMPRESSION")
@@ -106,6 +118,13 @@ func (o *options) set(name, value string) (remedy string) {
 		return unless(value == "", "Ladle cannot encrypt or mask columns; load another table, and copy from it with Hive")
 	}
 	return ""
+}
+
+func columnNames(list string) (names []string) {
+	for name := range strings.SplitSeq(list, ",") {
+		names = append(names, strings.TrimSpace(name))
+	}
+	return names
 }
 
 func setNumber(n *int, value string, lowest, highest int) (remedy string) {

@@ -20,6 +20,7 @@ const (
 	dictionaryStream = 3
 	secondaryStream  = 5
 	rowIndexStream   = 6
+	bloomStream      = 8
 )
 
 // The encodings of a column. The first two go with version 1 of the integer encoding.
@@ -68,6 +69,7 @@ const (
 
 	encodingKind           = 1
 	encodingDictionarySize = 2
+	encodingBloom          = 3
 
 	typeKind      = 1
 	typeChildren  = 2

@@ -23,6 +23,7 @@ const (
 
 var indexed = map[string]string{
 	"orc.row.index.stride": fmt.Sprint(groupRows), "orc.stripe.row.count": fmt.Sprint(3 * groupRows), "orc.compress.size": "500",
+	"orc.bloom.filter.columns": "*",
 }
 
 var long = strings.Repeat("é", 600)

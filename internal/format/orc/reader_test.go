@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	third "github.com/scritchley/orc"
 
@@ -156,22 +155,6 @@ func TestFileOfNoBytes(t *testing.T) {
 	f, err := formattest.Open(Format{}, nil, declared, format.Layout{})
 	if err != nil || f.Parts() != 0 || len(f.Schema()) != 1 || f.(*file).Rows() != 0 {
 		t.Errorf("got %+v, %v", f, err)
-	}
-}
-
-// TestHybridDays walks the Julian calendar back from its last day.
-func TestHybridDays(t *testing.T) {
-	year, month, day := 1582, time.October, 4
-	for stored := int64(firstGregorianDay - 1); year > -5; stored-- {
-		if got, want := fromHybrid(stored), time.Date(year, month, day, 0, 0, 0, 0, time.UTC); got != want.Unix()/batch.SecondsPerDay {
-			t.Fatalf("day %d became %s, want %v", stored, batch.SpellDate(nil, got), want)
-		}
-		if day--; day == 0 {
-			if month--; month == 0 {
-				year, month = year-1, time.December
-			}
-			day = time.Date(2000+year%4, month+1, 0, 0, 0, 0, 0, time.UTC).Day()
-		}
 	}
 }
 

@@ -18,6 +18,7 @@ type workspace struct {
 	encoder  rle.Encoder
 	bytes    []byte // encoded values on their way to a stream
 	padded   []byte
+	ids      []int32
 	ints     []int64
 	moreInts []int64
 	offsets  []int

@@ -30,27 +30,32 @@ type textWriter struct {
 	threshold float64
 	mode      textMode
 	settled   bool // on direct, for the rest of the file
-	group     int
+	group     int32
 
 	data    stream    // the values, or the dictionary's
 	lengths intStream // of those
 	ids     intStream
 
-	dictionary  dictionary
-	trial       []uint32 // the ids so far
-	trialGroups []int    // where in trial each row group starts
-	entries     int      // in the dictionary of the finished stripe, if it has one
+	dictionary  textDictionary
+	trial       []int32 // the ids so far
+	trialGroups []int   // where in trial each row group starts
+	entries     int     // in the dictionary of the finished stripe, if it has one
 }
 
 func newTextWriter(ws *workspace, threshold float64) *textWriter {
 	w := &textWriter{
-		ws: ws, threshold: threshold, dictionary: dictionary{ws: ws}, data: ws.newStream(dataStream),
+		ws: ws, threshold: threshold, dictionary: textDictionary{ws: ws}, data: ws.newStream(dataStream),
 		lengths: intStream{stream: ws.newStream(lengthStream)}, ids: intStream{stream: ws.newStream(dataStream)},
 	}
-	if threshold == 0 {
+	w.startFile()
+	return w
+}
+
+func (w *textWriter) startFile() {
+	w.mode, w.settled, w.group = onTrial, false, 0
+	if w.threshold == 0 {
 		w.mode, w.settled = direct, true
 	}
-	return w
 }
 
 func (w *textWriter) write(rows span, stats *statistics) bool {
@@ -74,16 +79,13 @@ func (w *textWriter) write(rows span, stats *statistics) bool {
 		}
 		return true
 	}
-	ids := sized(&w.ws.ints, len(offsets)-1)
-	w.dictionary.number(ids, data, offsets, w.group, stats)
+	ids := w.dictionary.number(data, offsets, w.group, stats)
 	if w.mode == withDictionary {
-		w.ids.write(ids)
+		w.replay(ids)
 		return true
 	}
-	for _, id := range ids {
-		keep(w.ws, &w.trial, uint32(id))
-	}
-	if len(w.trial) >= trialValues || len(w.dictionary.data) >= trialBytes {
+	keep(w.ws, &w.trial, ids...)
+	if len(w.trial) >= trialValues || w.dictionary.size() >= trialBytes {
 		w.endTrial()
 	}
 	return true
@@ -96,17 +98,13 @@ func (ws *workspace) pad(data []byte, offsets []int, length int) (padded []byte,
 	if ascii && len(whole) == length*(len(offsets)-1) {
 		return data, offsets
 	}
-	spaces := sized(&ws.bytes, length)
-	for i := range spaces {
-		spaces[i] = ' '
-	}
 	padded, bounds = ws.padded[:0], sized(&ws.offsets, len(offsets)) // bounds may be offsets itself
 	for i, end := range offsets[1:] {
 		characters := end - start
 		if !ascii {
 			characters = utf8.RuneCount(data[start:end])
 		}
-		padded = append(append(padded, data[start:end]...), spaces[characters:]...)
+		padded = append(append(padded, data[start:end]...), spaces[characters:length]...)
 		start, bounds[i+1] = end, len(padded)
 	}
 	ws.padded, bounds[0] = padded, 0
@@ -116,8 +114,8 @@ func (ws *workspace) pad(data []byte, offsets []int, length int) (padded []byte,
 // endTrial picks the encoding, and writes the values so far in it.
 func (w *textWriter) endTrial() {
 	w.mode = withDictionary
-	if float64(len(w.dictionary.entries)) > w.threshold*float64(len(w.trial)) {
-		w.mode, w.settled = direct, len(w.trial) >= minVerdictValues || len(w.dictionary.data) >= trialBytes
+	if float64(w.dictionary.Len()) > w.threshold*float64(len(w.trial)) {
+		w.mode, w.settled = direct, len(w.trial) >= minVerdictValues || w.dictionary.size() >= trialBytes
 	}
 	done := 0
 	for _, start := range w.trialGroups {
@@ -127,13 +125,16 @@ func (w *textWriter) endTrial() {
 	}
 	w.replay(w.trial[done:])
 	w.trial, w.trialGroups = w.trial[:0], w.trialGroups[:0]
-	if w.mode == direct {
+	if w.settled {
 		w.dictionary.free()
 		drop(w.ws, &w.trial)
+	} else if w.mode == direct {
+		w.dictionary.reset()
 	}
 }
 
-func (w *textWriter) replay(trial []uint32) {
+// replay writes numbered values in the encoding that was picked.
+func (w *textWriter) replay(trial []int32) {
 	for ids := range slices.Chunk(trial, batch.MaxRows) {
 		numbers := sized(&w.ws.ints, len(ids))
 		if w.mode == withDictionary {
@@ -144,7 +145,7 @@ func (w *textWriter) replay(trial []uint32) {
 			continue
 		}
 		for i, id := range ids {
-			value := w.dictionary.value(int(id))
+			value := w.dictionary.Bytes(id)
 			w.data.Append(value)
 			numbers[i] = int64(len(value))
 		}
@@ -181,16 +182,12 @@ func (w *textWriter) finish(streams []*stream) []*stream {
 		w.data.kind = dataStream
 		return append(streams, &w.data, w.lengths.finish())
 	}
-	for entries := range slices.Chunk(w.dictionary.entries, batch.MaxRows) {
-		lengths := sized(&w.ws.ints, len(entries))
-		for i, e := range entries {
-			lengths[i] = int64(e.end - e.start)
-		}
-		w.lengths.write(lengths)
+	_, offsets, data := w.dictionary.Entries()
+	w.data.kind, w.entries = dictionaryStream, w.dictionary.Len()
+	for from := 0; from < w.entries; from += batch.MaxRows {
+		w.lengths.write(w.ws.lengths(offsets[from : min(from+batch.MaxRows, w.entries)+1]))
 	}
-	w.data.kind = dictionaryStream
-	w.data.Append(w.dictionary.data)
-	w.entries = len(w.dictionary.entries)
+	w.data.Append(data)
 	w.dictionary.reset()
 	return append(streams, w.ids.finish(), w.lengths.finish(), &w.data)
 }

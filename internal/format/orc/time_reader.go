@@ -10,32 +10,15 @@ import (
 	_ "time/tzdata" // files name their writer's zone, which this machine may not know
 
 	"ladle/internal/batch"
+	"ladle/internal/format/calendar"
 )
-
-// firstGregorianDay is 1582-10-15.
-const firstGregorianDay = -141427
-
-// fromHybrid returns the day that has, in the proleptic calendar, the date that
-// day has in the Julian one if it comes before the reform.
-func fromHybrid(day int64) int64 {
-	if day >= firstGregorianDay {
-		return day
-	}
-	const julianMarchOfYearZero, daysInFourYears = -719470, 1461
-	cycles, rest := (day-julianMarchOfYearZero)/daysInFourYears, (day-julianMarchOfYearZero)%daysInFourYears
-	if rest < 0 {
-		cycles, rest = cycles-1, rest+daysInFourYears
-	}
-	years := min(rest/365, 3)
-	return time.Date(int(4*cycles+years), time.March, int(1+rest-365*years), 0, 0, 0, 0, time.UTC).Unix() / batch.SecondsPerDay
-}
 
 func readDates(data *intReader, hybrid bool) readFunc {
 	return func(v *batch.Vector, n int) error {
 		days, err := data.next(n)
 		for _, day := range days {
 			if hybrid {
-				day = fromHybrid(day)
+				day = calendar.FromHybrid(day)
 			}
 			v.Ints = append(v.Ints, day)
 		}
@@ -67,9 +50,9 @@ func (r *stripeReader) readTimes(stored *storedColumn, kind batch.Kind) (readFun
 			if !ok {
 				return errDamagedFraction
 			}
-			if t.Seconds = clock.at(t.Seconds); hybrid && t.Seconds < firstGregorianDay*batch.SecondsPerDay {
+			if t.Seconds = clock.at(t.Seconds); hybrid && t.Seconds < calendar.Switch*batch.SecondsPerDay {
 				day, second := t.Split()
-				t.Seconds = fromHybrid(day)*batch.SecondsPerDay + second
+				t.Seconds = calendar.FromHybrid(day)*batch.SecondsPerDay + second
 			}
 			v.Times = append(v.Times, t)
 		}

@@ -19,7 +19,6 @@ const (
 	writerID      = 76
 	writerVersion = 6
 
-	outputBufferSize = 64 << 10
 	// maxStripeStats keeps memory from growing with the file. It takes gigabytes of a very wide table to reach.
 	maxStripeStats = 8 << 20
 )
@@ -65,7 +64,9 @@ func newWriter(out io.Writer, schema batch.Schema, layout format.Layout, envelop
 		return nil, fmt.Errorf("the table has %d columns, nested ones included, and an ORC file takes at most %d", columns, maxColumns)
 	}
 	w.chunkSize = fitChunkSize(o.chunkSize, columns)
-	w.buildColumns()
+	if !w.borrowColumns() {
+		w.buildColumns()
+	}
 	for _, c := range w.columns {
 		w.fileStats = append(w.fileStats, &statistics{of: c.group.of})
 	}
@@ -146,7 +147,8 @@ func (w *writer) endGroup() {
 // start writes the file's header, once.
 func (w *writer) start() {
 	if w.out == nil {
-		w.out = bufio.NewWriterSize(w.sink, outputBufferSize)
+		w.out = outputBuffers.Get().(*bufio.Writer)
+		w.out.Reset(w.sink)
 		w.offset, _ = w.out.WriteString(magic)
 	}
 }
@@ -217,6 +219,11 @@ func (w *writer) writeStreams() (indexLength int, footer message) {
 			list(id, rowIndexStream, length)
 			indexLength += length
 		}
+		if c.bloom != nil {
+			length := w.writeMessage(c.bloom.finish())
+			list(id, bloomStream, length)
+			indexLength += length
+		}
 	}
 	for id, c := range w.columns {
 		for _, s := range c.streams {
@@ -226,7 +233,7 @@ func (w *writer) writeStreams() (indexLength int, footer message) {
 		}
 	}
 	for _, c := range w.columns {
-		footer = footer.nest(stripeFooterEncodings, c.values.appendEncoding)
+		footer = footer.nest(stripeFooterEncodings, c.appendEncoding)
 	}
 	return indexLength, footer
 }
@@ -259,6 +266,7 @@ func (w *writer) Close() error {
 		count(postscriptMetadataLength, metadataLength).count(postscriptWriterVersion, writerVersion).
 		bytes(postscriptMagic, []byte(magic))
 	_, _ = w.out.Write(append(postscript, byte(len(postscript))))
-	w.root, w.columns, w.workspace = nil, nil, nil
-	return w.out.Flush()
+	err := w.out.Flush()
+	w.recycle()
+	return err
 }

@@ -72,6 +72,7 @@ func TestBadProperties(t *testing.T) {
 	for _, pair := range [][]string{
 		{"orc.compress", "LZO"}, {"orc.compress.size", "256k"}, {"orc.compress.size", "8388608"}, {"orc.stripe.size", "-1"},
 		{"orc.stripe.row.count", "0"}, {"orc.row.index.stride", "999"}, {"orc.create.index", "maybe"},
+		{"orc.bloom.filter.fpp", "1"}, {"orc.bloom.filter.fpp", "5%"},
 		{"orc.dictionary.key.threshold", "NaN"}, {"orc.compression.strategy", "best"}, {"orc.write.format", "0.11"},
 		{"orc.encrypt", "pii:ssn"}, {"ORC.Mask", "nullify:ssn"},
 	} {

@@ -67,6 +67,11 @@ func TestBadChunks(t *testing.T) {
 		if _, err := reader(stored[:len(stored)-1], codec, arena.Size).Peek(1); !errors.Is(err, ErrShort) {
 			t.Errorf("codec %d: a cut chunk gave %v", codec, err)
 		}
+		for _, claimsNothing := range [][]byte{{0, 0, 0}, {2, 0, 0, 0}, {4, 0, 0, 0x10, 'x'}} {
+			if got, _ := reader(claimsNothing, codec, 0).Peek(1); len(got) > 0 {
+				t.Errorf("codec %d: %x gave %q", codec, claimsNothing, got)
+			}
+		}
 		if _, err := reader([]byte{2, 0, 0, 0xff}, codec, arena.Size).Peek(1); err == nil || errors.Is(err, io.EOF) {
 			t.Errorf("codec %d: nonsense gave %v", codec, err)
 		}

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"io"
 	"slices"
+
+	"ladle/internal/format/block"
 )
 
 // ErrShort reports a stream that ends before its values do.
@@ -76,9 +78,11 @@ func (r *Reader) expand() (err error) {
 	if r.packed, err = r.take(r.packed[:0], word>>1); err != nil {
 		return err
 	}
-	if r.buf, err = decompress(r.codec, r.buf, r.packed, r.limit); err != nil {
-		return fmt.Errorf("a compressed chunk is damaged: %s", err.Error()) // as text, lest it pass for io.EOF
+	expanded, err := block.Expand(blockCodecs[r.codec], r.buf, r.packed, r.limit)
+	if err != nil {
+		return fmt.Errorf("a compressed chunk has %w", err)
 	}
+	r.buf = expanded
 	return nil
 }
 

@@ -4,9 +4,15 @@ import (
 	"bufio"
 	"slices"
 	"sync"
+
+	"ladle/internal/format/block"
 )
 
-const pageSize = 128 << 10
+const (
+	pageSize = 128 << 10
+	// minCompressed spares small files a compressor's fixed cost, where it could save only a few bytes.
+	minCompressed = 64
+)
 
 // pages passes memory from stripe to stripe and file to file.
 var pages = sync.Pool{New: func() any { return new([pageSize]byte) }}
@@ -43,10 +49,16 @@ func (a *Arena) frame(data []byte) (head, body []byte) {
 	if a.Codec == None {
 		return nil, data
 	}
-	a.scratch = compress(a.Codec, a.Thorough, a.scratch, data)
-	body, word := a.scratch, len(a.scratch)<<1
-	if len(body) >= len(data) {
-		body, word = data, len(data)<<1|1
+	body, word := data, len(data)<<1|1
+	if len(data) >= minCompressed {
+		effort := block.Quick
+		if a.Thorough {
+			effort = block.Thorough
+		}
+		a.scratch, _ = effort.Compress(blockCodecs[a.Codec], a.scratch, data) // it knows them all
+		if len(a.scratch) < len(data) {
+			body, word = a.scratch, len(a.scratch)<<1
+		}
 	}
 	a.header = [...]byte{byte(word), byte(word >> 8), byte(word >> 16)}
 	return a.header[:], body
