@@ -36,16 +36,15 @@ func afterCommit(ctx context.Context, catalog metastore.Catalog, t *metastore.Ta
 		}
 	}
 	err := server.AnnounceInserts(ctx, t.Name, inserts)
-	for some := range slices.Chunk(places, placesAtOnce) {
-		if failure := storeStatistics(ctx, server, t, some); failure != nil {
-			return errors.Join(err, failure)
-		}
+	if len(places) > maxDescribed {
+		return err
 	}
-	return err
+	return errors.Join(err, storeStatistics(ctx, server, t, places))
 }
 
-// placesAtOnce bounds the memory that statistics take in Hive's form.
-const placesAtOnce = 100
+// maxDescribed is the most partitions whose columns one run describes. Before
+// Hive 4, that takes a metastore over twice as long as adding the partitions.
+const maxDescribed = 100
 
 func storeStatistics(ctx context.Context, server metastore.Statistician, t *metastore.Table, places []filled) error {
 	var older, names []string

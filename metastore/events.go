@@ -23,7 +23,8 @@ func (c client) AnnounceInserts(ctx context.Context, table TableName, inserts []
 		return err
 	}
 	for _, insert := range inserts {
-		data := &hms.InsertEventRequestData{Replace: &insert.Replaced, FilesAdded: insert.Files}
+		// Hive's own listener fails unless each file has a checksum, if only an empty one.
+		data := &hms.InsertEventRequestData{Replace: &insert.Replaced, FilesAdded: insert.Files, FilesAddedChecksum: make([]string, len(insert.Files))}
 		var args thrift.TStruct = &hms.ThriftHiveMetastoreFireListenerEventArgs{Rqst: &hms.FireEventRequest{
 			Successful: true, DbName: &t.DbName, TableName: &t.TableName, PartitionVals: insert.Values,
 			Data: &hms.FireEventRequestData{InsertData: data},
@@ -42,7 +43,7 @@ func (c client) AnnounceInserts(ctx context.Context, table TableName, inserts []
 	return nil
 }
 
-// A hive2Event has its files in field 1, where later versions have the replace flag.
+// A hive2Event lacks the replace flag, so the fields after it come one earlier.
 type hive2Event struct{ thrift.TStruct }
 
 func (e hive2Event) Write(ctx context.Context, p thrift.TProtocol) error {
@@ -52,8 +53,8 @@ func (e hive2Event) Write(ctx context.Context, p thrift.TProtocol) error {
 type filesFirst struct{ thrift.TProtocol }
 
 func (p filesFirst) WriteFieldBegin(ctx context.Context, name string, kind thrift.TType, id int16) error {
-	if name == "filesAdded" {
-		id = 1
+	if name == "filesAdded" || name == "filesAddedChecksum" {
+		id--
 	}
 	return p.TProtocol.WriteFieldBegin(ctx, name, kind, id)
 }

@@ -62,7 +62,12 @@ func (b *Bucket) Pending(t testing.TB) (keys []string) {
 		t.Fatal(err)
 	}
 	for _, upload := range reply.Uploads {
-		keys = append(keys, *upload.Key)
+		// This server lists those of every bucket.
+		if _, err := b.Client.ListParts(t.Context(), &s3.ListPartsInput{Bucket: &b.Name, Key: upload.Key, UploadId: upload.UploadId}); err == nil {
+			keys = append(keys, *upload.Key)
+		} else if !strings.Contains(err.Error(), "NoSuchUpload") {
+			t.Fatal(err)
+		}
 	}
 	return keys
 }

@@ -32,11 +32,15 @@ var sieved = []struct {
 
 // checkBloomFilters looks for values in a file whose second stripe is ruined.
 // Its bounds admit them all, so only its filters can keep a reader out of it.
-func checkBloomFilters(t *testing.T, e *testenv.Engine) {
+// Unsought names a column for which e asks no filter.
+func checkBloomFilters(t *testing.T, e *testenv.Engine, unsought string) {
 	columns, rows := "", make([][]string, 4*minStride)
 	var tests, want []string
 	for _, c := range sieved {
 		name, _, _ := strings.Cut(c.column, ":")
+		if name == unsought {
+			continue
+		}
 		columns += c.column + ","
 		for i := range rows {
 			rows[i] = append(rows[i], []string{c.low, c.high, null}[i%3])
@@ -67,4 +71,4 @@ func checkBloomFilters(t *testing.T, e *testenv.Engine) {
 	}
 }
 
-func TestSparkHeedsBloomFilters(t *testing.T) { checkBloomFilters(t, spark(t)) }
+func TestSparkHeedsBloomFilters(t *testing.T) { checkBloomFilters(t, spark(t), "c") }

@@ -44,7 +44,7 @@ func TestHiveFilters(t *testing.T) {
 func TestHiveHeedsBloomFilters(t *testing.T) {
 	testenv.EachHive(t, func(t *testing.T, e *testenv.Engine) {
 		e.Exec(t, "SET hive.optimize.index.filter=true")
-		checkBloomFilters(t, e)
+		checkBloomFilters(t, e, map[bool]string{true: "v"}[strings.Contains(t.Name(), "hive3")])
 	})
 }
 

@@ -50,14 +50,27 @@ func Authority(_ *hadoopconf.Conf, l store.Location) (string, error) {
 type settings struct {
 	conf   *hadoopconf.Conf
 	bucket string
+	secret func(key string) (string, error)
 	faults []error
 }
 
 // get returns the first of the keys that is set. A bucket's own setting wins.
-func (s *settings) get(keys ...string) string {
+func (s *settings) get(keys ...string) string { return s.first(s.conf.Get, keys...) }
+
+func (s *settings) getSecret(key string) string {
+	return s.first(func(key string) string {
+		value, err := s.secret(key)
+		if err != nil && len(s.faults) == 0 {
+			s.faults = append(s.faults, fmt.Errorf("looking for %s in the credential stores: %w", key, err))
+		}
+		return value
+	}, key)
+}
+
+func (s *settings) first(lookUp func(key string) string, keys ...string) string {
 	for _, prefix := range []string{"fs.s3a.bucket." + s.bucket + ".", "fs.s3a."} {
 		for _, key := range keys {
-			if value := strings.TrimSpace(s.conf.Get(prefix + key)); value != "" {
+			if value := strings.TrimSpace(lookUp(prefix + key)); value != "" {
 				return value
 			}
 		}
@@ -151,11 +164,11 @@ func (s *settings) identity(c *aws.Config) {
 			providers = append(providers, class[strings.LastIndexByte(class, '.')+1:])
 		}
 	}
-	id, secret := s.get("access.key"), s.get("secret.key")
+	id, secret := s.getSecret("access.key"), s.getSecret("secret.key")
 	if (id == "") != (secret == "") {
 		s.faults = append(s.faults, errors.New("set both fs.s3a.access.key and fs.s3a.secret.key, or neither"))
 	} else if id != "" {
-		c.Credentials = credentials.NewStaticCredentialsProvider(id, secret, s.get("session.token"))
+		c.Credentials = credentials.NewStaticCredentialsProvider(id, secret, s.getSecret("session.token"))
 	}
 	switch {
 	case len(providers) == 0 || slices.ContainsFunc(providers, standardProviders.MatchString):
@@ -212,7 +225,7 @@ func (s *settings) httpClient(timeout time.Duration) *awshttp.BuildableClient {
 				proxy.Scheme = "https"
 			}
 			if user := s.get("proxy.username"); user != "" {
-				proxy.User = url.UserPassword(user, s.get("proxy.password"))
+				proxy.User = url.UserPassword(user, s.getSecret("proxy.password"))
 			}
 			t.Proxy = http.ProxyURL(proxy)
 		}

@@ -34,9 +34,9 @@ type fileSystem struct {
 	proven  atomic.Bool   // the server is known to heed conditions on writes
 }
 
-// Dial finds a bucket.
-func Dial(ctx context.Context, conf *hadoopconf.Conf, bucket string) (store.FS, error) {
-	s := &settings{conf: conf, bucket: bucket}
+// Dial finds a bucket. Secret gives a setting that may be kept in a credential store.
+func Dial(ctx context.Context, conf *hadoopconf.Conf, bucket string, secret func(key string) (string, error)) (store.FS, error) {
+	s := &settings{conf: conf, bucket: bucket, secret: secret}
 	client, err := s.client(ctx, s.duration("connection.timeout", defaultTimeout))
 	f := &fileSystem{
 		client: client, bucket: &bucket, style: s.style(), lease: s.duration("ladle.lease", defaultLease),

@@ -1,6 +1,7 @@
 package s3
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"net/http"
@@ -28,7 +29,7 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-// tryDial lays pairs of an fs.s3a key and its value over base.
+// tryDial lays pairs of an fs.s3a key and its value over base. A key that ends in .stored is in a credential store.
 func tryDial(t *testing.T, bucket string, base map[string]string, pairs ...string) (store.FS, error) {
 	t.Helper()
 	overrides := maps.Clone(base)
@@ -39,7 +40,7 @@ func tryDial(t *testing.T, bucket string, base map[string]string, pairs ...strin
 	if err != nil {
 		t.Fatal(err)
 	}
-	return Dial(t.Context(), conf, bucket)
+	return Dial(t.Context(), conf, bucket, func(key string) (string, error) { return cmp.Or(conf.Get(key+".stored"), conf.Get(key)), nil })
 }
 
 func wantWords(t *testing.T, err error, words ...string) {
@@ -87,6 +88,7 @@ func TestSettingsReachTheServer(t *testing.T) {
 		{nil, "Authorization", "=common/"},
 		{[]string{"bucket.b.access.key", "own", "bucket.c.access.key", "other"}, "Authorization", "=own/"},
 		{[]string{"access.key", "", "secret.key", "", "aws.credentials.provider", "com.amazonaws.auth.DefaultAWSCredentialsProviderChain"}, "Authorization", "=profiled/"},
+		{[]string{"access.key.stored", "vaulted"}, "Authorization", "=vaulted/"},
 		{[]string{"endpoint.region", "ap-south-1"}, "Authorization", "/ap-south-1/"},
 		{[]string{"session.token", "ticket"}, "X-Amz-Security-Token", "ticket"},
 		{[]string{"server-side-encryption-algorithm", "AES256"}, "X-Amz-Server-Side-Encryption", "AES256"},
