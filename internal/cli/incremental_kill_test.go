@@ -10,6 +10,8 @@ import (
 	"sync"
 	"testing"
 	"time"
+
+	"ladle/internal/testenv"
 )
 
 // write inserts rows, and updates its own, in transactions that stay open while others commit.
@@ -90,6 +92,50 @@ func TestKilledRunsAmongWritersLoadEachRowOnce(t *testing.T) {
 			n.exec(job[0], 0)
 			n.expectCopy(job[0], "select id, v from "+job[1])
 			n.t.Log(n.ladle("job", "--history", job[0]))
+		}
+	})
+}
+
+// Each round kills a run a little further into its talk with the metastore, until one gets to the end.
+func TestTheMarkCommitsWithTheTable(t *testing.T) {
+	testenv.EachMetastore(t, func(t *testing.T, uri string) {
+		t.Parallel()
+		n, database := newNightly(t, testenv.Postgres(t)), testenv.Name(t)
+		proxy := testenv.NewProxy(t, strings.TrimPrefix(uri, "thrift://"))
+		n.sql("create table t (id int, v int)")
+		n.ladle("create-hive-database", database, "--location", "file://"+n.dir+"/db", "--metastore", uri)
+		stanza := "stored as orc"
+		if strings.HasSuffix(t.Name(), "hive3") {
+			stanza += " tblproperties ('transactional'='true')"
+		}
+		n.ladle("job", "--create", "j", "--", "import", "--connect", n.URL, "--username", n.User, "--table", "t", "-m", "1", "--metastore", uri,
+			"--hcatalog-table", database+".t", "--create-hcatalog-table", "--hcatalog-storage-stanza", stanza, "--incremental", "append", "--check-column", "id")
+		n.exec("j", 0)
+		const stride = 900 // bytes, which is less than a reply that holds the table
+		rounds := 0
+		for finished := false; !finished; rounds++ {
+			n.sql("insert into t values (%d, 0)", rounds)
+			run, stalled := n.command("job", "--exec", "j", "--", "--metastore", "thrift://"+proxy.Addr), proxy.StallAfter(stride*(rounds+2))
+			if err := run.Start(); err != nil {
+				t.Fatal(err)
+			}
+			ended := make(chan error, 1)
+			go func() { ended <- run.Wait() }()
+			select {
+			case <-stalled:
+				_ = run.Process.Kill()
+				<-ended
+			case err := <-ended:
+				if finished = true; err != nil {
+					t.Fatal(err)
+				}
+			}
+			proxy.Cut()
+			proxy.Resume()
+			n.ladle("job", "--exec", "j")
+		}
+		if got := strings.Count(n.ladle("cat", database+".t", "--metastore", uri, "--json"), `"id"`); got != rounds || rounds < 3 {
+			t.Errorf("the table has %d rows after %d rounds", got, rounds)
 		}
 	})
 }

@@ -60,7 +60,7 @@ type Increment struct {
 	marker    string // that the target has, if any
 	old, next mark
 	fromStart bool // there is no old mark
-	strayed   bool // it is the job's copy, which the target lacks
+	strayed   bool // the target does not vouch for it, and may have rows above it
 	state     State
 }
 
@@ -109,7 +109,7 @@ func (in *Increment) findOld(target Target) error {
 	case text != "" && !ok:
 		return fmt.Errorf("the mark %s of %s is damaged; remove it, and give --last-value", text, target.Name)
 	case text == "", in.Job == "" && (kept.last != given || given == ""), in.Override && kept.column != seed.column:
-		in.old, in.fromStart, in.strayed = seed, given == "", false
+		in.old, in.fromStart, in.strayed = seed, given == "", in.Override
 	case kept.column != seed.column:
 		return fmt.Errorf("the mark of job %s in %s is of another check column than %s; say where to go on with: ladle job --exec %[1]s -- --last-value VALUE",
 			in.Job, target.Name, in.Name)
