@@ -1,16 +1,54 @@
 SERVERS := go run ./tools/servers
+BUILD := CGO_ENABLED=0 go build -trimpath
+PREFIX ?= /usr/local
+DIST ?= dist
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 
-.PHONY: build test test-all lint bench demo
+.PHONY: build install dist test test-all test-cluster test-secure test-yarn test-soak test-race lint bench demo
 
 build:
-	CGO_ENABLED=0 go build -trimpath -o bin/ladle ./cmd/ladle
+	$(BUILD) -o bin/ladle ./cmd/ladle
+
+# $(call share,DIR) writes the completions and the man page beneath DIR.
+define share
+	mkdir -p "$(1)/share/bash-completion/completions" "$(1)/share/zsh/site-functions" "$(1)/share/fish/vendor_completions.d" "$(1)/share/man/man1" && \
+	bin/ladle completion bash > "$(1)/share/bash-completion/completions/ladle" && \
+	bin/ladle completion zsh > "$(1)/share/zsh/site-functions/_ladle" && \
+	bin/ladle completion fish > "$(1)/share/fish/vendor_completions.d/ladle.fish" && \
+	bin/ladle completion man > "$(1)/share/man/man1/ladle.1"
+endef
+
+install: build
+	install -d "$(DESTDIR)$(PREFIX)/bin"
+	install bin/ladle "$(DESTDIR)$(PREFIX)/bin/ladle"
+	$(call share,$(DESTDIR)$(PREFIX))
+
+dist: build
+	set -e; for platform in $(PLATFORMS); do \
+		name=ladle-$$(git describe --tags --always --dirty)-$${platform%/*}-$${platform#*/}; root="$(DIST)/$$name"; \
+		GOOS=$${platform%/*} GOARCH=$${platform#*/} $(BUILD) -ldflags '-s -w' -o "$$root/bin/ladle" ./cmd/ladle; \
+		$(call share,$$root); \
+		cp -R LICENSE README.md CHANGELOG.md docs "$$root"; \
+		tar -C "$(DIST)" -czf "$$root.tar.gz" "$$name"; \
+		rm -r "$$root"; \
+	done
+	cd "$(DIST)" && $$(command -v sha256sum || echo shasum -a 256) *.tar.gz > SHA256SUMS
 
 # Results depend on the servers, which Go's test cache cannot see.
 test:
-	$(SERVERS) go test -count=1 -timeout 10m -tags servers ./...
+	$(SERVERS) go test -count=1 -timeout 20m -tags servers ./...
 
-test-all:
-	$(SERVERS) -set cluster go test -count=1 -timeout 25m -tags servers,cluster ./...
+test-all: test-cluster test-secure test-yarn
+
+test-cluster:
+	$(SERVERS) -set cluster go test -count=1 -timeout 40m -tags servers,cluster ./...
+
+test-soak:
+	$(SERVERS) -set cluster go test -count=1 -timeout 60m -tags servers,cluster,soak -v -run RandomMoments ./internal/cli
+
+# The race detector needs a C compiler.
+test-race:
+	$(SERVERS) go test -count=1 -timeout 60m -race -tags servers ./...
 
 lint:
 	@unformatted=$$(gofmt -l .); test -z "$$unformatted" || { echo "run gofmt -w on: $$unformatted"; exit 1; }

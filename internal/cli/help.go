@@ -31,12 +31,20 @@ func (c *command) help(context.Context) error {
 	return nil
 }
 
+const purpose = "move tables between MySQL, PostgreSQL or SQLite and Hive"
+
+func offeredTools() []tool {
+	return slices.DeleteFunc(tools(), func(t tool) bool { return t.refusal != "" })
+}
+
+func honouredOf(flags []flag) []flag {
+	return slices.DeleteFunc(slices.Clone(flags), func(f flag) bool { return f.treatment != honoured })
+}
+
 func printOverview(w io.Writer) {
-	fmt.Fprint(w, "Ladle moves tables from MySQL, PostgreSQL and SQLite into Hive.\nIt takes Apache Sqoop's command line.\n\nUsage: ladle TOOL [FLAGS] [--options-file FILE]\n\nTools:\n")
-	for _, t := range tools() {
-		if t.refusal == "" {
-			fmt.Fprintf(w, "  %-22s%s\n", t.name, t.summary)
-		}
+	fmt.Fprint(w, "Ladle: "+purpose+".\nIt takes Apache Sqoop's command line.\n\nUsage: ladle TOOL [FLAGS] [--options-file FILE]\n\nTools:\n")
+	for _, t := range offeredTools() {
+		fmt.Fprintf(w, "  %-22s%s\n", t.name, t.summary)
 	}
 	fmt.Fprint(w, "\nFor a tool's flags and examples: ladle help TOOL\n")
 }
@@ -50,7 +58,7 @@ func printToolHelp(w io.Writer, t *tool) {
 		fmt.Fprintf(w, "  ladle %s %s\n", t.name, strings.ReplaceAll(example, "\n", "\n    "))
 	}
 	for _, g := range t.groups {
-		flags := slices.DeleteFunc(slices.Clone(g.flags), func(f flag) bool { return f.treatment != honoured })
+		flags := honouredOf(g.flags)
 		if len(flags) > 0 {
 			fmt.Fprintf(w, "\n%s:\n", g.title)
 		}

@@ -62,7 +62,7 @@ func tools() []tool {
 	}, {
 		name: "list-tables", summary: "List a database's tables", run: (*command).listTables,
 		groups: []flagGroup{connectionFlags, hadoopFlags, outputFlags}, examples: []string{exampleConnection},
-	}, recoverTool(), doctorTool(), {
+	}, recoverTool(), doctorTool(), completionTool(), {
 		name: "help", summary: "List the tools, or explain one", operand: "[TOOL]", run: (*command).help,
 		groups: []flagGroup{outputFlags}, examples: []string{"import"},
 	}, {
