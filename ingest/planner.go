@@ -107,10 +107,19 @@ func (p *planner) chooseTypes() {
 		switch overridden := p.types[i].Kind != 0; {
 		case p.places[i] >= 0 && (p.fixed || !overridden):
 			p.types[i] = p.held.Schema[p.places[i]].Type
+		case !overridden && c.Type.Class == typemap.Decimal && c.Type.Unbounded() && p.rereadsText():
+			p.types[i] = c.Type.Exact() // a scale that suits tonight's values may not read last night's
 		case !overridden && !c.Type.Unbounded():
 			p.types[i] = c.Type.Stored(p.millisOnly())
 		}
 	}
+}
+
+// rereadsText reports whether later runs will read files that carry no types.
+func (p *planner) rereadsText() bool {
+	layout := p.held.Layout
+	return (p.options.Increment != nil || len(p.options.MergeKey) > 0) &&
+		layout.SerDe == "" && (layout.Format == format.Text || layout.Format == format.SequenceFile)
 }
 
 // millisOnly reports whether the target is a Hive Avro table, whose timestamps stop at milliseconds.

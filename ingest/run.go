@@ -73,14 +73,14 @@ func (j *Job) merge(ctx context.Context, i int, run *commit.Run, intake dataset.
 	if err := run.Hold(ctx); err != nil {
 		return 0, err
 	}
-	present, err := j.targets[i].Present(ctx)
+	old, err := present(ctx, j.targets[i], &j.Plans[i].Destination)
 	if err != nil {
 		return 0, err
-	} else if present != nil {
-		defer present.Close()
+	} else if old != nil {
+		defer old.Close()
 	}
 	target := merge.Target{Destination: &j.Plans[i].Destination, Stores: j.options.Stores, Stage: run.Stage, Partitions: j.targets[i].Partitions}
-	return j.Plans[i].Merge.Apply(ctx, target, intake, present)
+	return j.Plans[i].Merge.Apply(ctx, target, intake, old)
 }
 
 // stage moves the rows, here or through the engine, and sums up what the tasks report.

@@ -24,7 +24,7 @@ func (c client) HiveVersion(ctx context.Context) (version int, err error) {
 			return err
 		}
 		request := hms.NewGetDatabaseRequest()
-		request.Name = new("default")
+		request.Name, request.CatalogName = new("default"), new("hive")
 		older, err := unknown(api.GetDatabaseReq(ctx, request))
 		version = map[bool]int{true: 3, false: 4}[older]
 		return err
