@@ -72,7 +72,7 @@ func (t *tally) add(v *batch.Vector, scratch []int64) {
 	default:
 		t.Values += values
 		if kind.IsText() || kind == batch.Binary {
-			t.addBytes(v)
+			t.addBytes(v, values)
 		} else if kind == batch.Boolean {
 			for _, n := range v.Ints {
 				t.Trues += n
@@ -146,15 +146,39 @@ func (t *tally) addDecimals(v *batch.Vector, scratch []int64) {
 	}
 }
 
-func (t *tally) addBytes(v *batch.Vector) {
-	from, longest, text := v.Offsets[0], 0, v.Type.Kind != batch.Binary
-	for i, to := range v.Offsets[1:] {
-		longest = max(longest, to-from)
-		if text && (to > from || !v.IsNull(i)) {
+func (t *tally) addBytes(v *batch.Vector, values int64) {
+	first, ends := v.Offsets[0], v.Offsets[1:]
+	from, longest, filled := first, 0, int64(0)
+	for _, to := range ends {
+		longest, filled, from = max(longest, to-from), filled+int64(min(to-from, 1)), to
+	}
+	t.Bytes, t.Longest = t.Bytes+int64(from-first), max(t.Longest, int64(longest))
+	if v.Type.Kind == batch.Binary {
+		return
+	}
+	if filled < values {
+		t.registers.add(murmur.Sum64(nil))
+	}
+	if longest == 1 {
+		t.hashLetters(v.Data[first:from])
+		return
+	}
+	from = first
+	for _, to := range ends {
+		if to > from {
 			t.registers.add(murmur.Sum64(v.Data[from:to]))
 		}
 		from = to
 	}
-	t.Bytes += int64(from - v.Offsets[0])
-	t.Longest = max(t.Longest, int64(longest))
+}
+
+// hashLetters hashes each of the one-byte values of a flag column once.
+func (t *tally) hashLetters(letters []byte) {
+	var seen [256]bool
+	for i, c := range letters {
+		if !seen[c] {
+			seen[c] = true
+			t.registers.add(murmur.Sum64(letters[i : i+1]))
+		}
+	}
 }
