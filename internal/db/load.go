@@ -93,7 +93,7 @@ func (l *loader) run(ctx context.Context) (err error) {
 	case l.Destination.Call != "":
 		return l.w.Call(ctx, l.Target, l.feed)
 	case l.Staging != nil || l.feed.numbered:
-		return l.through(ctx, l.places.Work)
+		return l.through(ctx)
 	}
 	if err := l.truncate(ctx); err != nil {
 		return err
@@ -158,7 +158,8 @@ func (l *loader) emptyStaging(ctx context.Context) error {
 }
 
 // through loads the rows into another table, and applies them from there.
-func (l *loader) through(ctx context.Context, work string) error {
+func (l *loader) through(ctx context.Context) error {
+	work := l.places.Work
 	if written, err := l.w.Write(ctx, work, l.feed); err != nil {
 		return err
 	} else if written != l.feed.read {
@@ -167,5 +168,5 @@ func (l *loader) through(ctx context.Context, work string) error {
 	if err := l.truncate(ctx); err != nil {
 		return err
 	}
-	return (&merger{loader: l, work: work}).run(ctx)
+	return (&merger{loader: l}).run(ctx)
 }

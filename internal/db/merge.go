@@ -13,56 +13,73 @@ import (
 // A merger applies the rows of a work table, w, to the table, t, a whole set at a time.
 type merger struct {
 	*loader
-	work string
+	unchecked  bool // nobody has looked for keys that come twice
+	tableFirst bool // MySQL should scan the table, and look rows up in the work table
 }
 
 func (m *merger) run(ctx context.Context) (err error) {
-	read := m.feed.read
-	missing := read
-	if len(m.Key) > 0 {
-		if err := m.refuseRepeats(ctx); err != nil {
-			return err
-		}
-		if missing, err = m.update(ctx); err != nil {
+	missing := m.feed.read
+	if m.unchecked = len(m.Key) > 0; m.unchecked {
+		if missing, err = m.update(ctx); err != nil || missing == 0 {
 			return err
 		}
 		if !m.Destination.AllowInsert {
 			m.counts.Unmatched = missing
-			return nil
+			return m.refuseRepeats(ctx)
 		}
 	}
-	if missing == 0 {
-		return nil
-	}
-	from, unmatched := m.work+" AS w", ""
-	if missing < read {
+	from, unmatched := m.places.Work+" AS w", ""
+	if missing < m.feed.read {
 		from, unmatched = m.unmatched()
 	}
 	if m.counts.Inserted, err = m.apply(ctx, func(rows string) string { return m.insertSQL(from, And(unmatched, rows)) }); err != nil {
 		return err
 	}
-	return m.checkInserted(missing)
+	if err := m.checkInserted(missing); err != nil {
+		return cmp.Or(m.refuseRepeats(ctx), err)
+	}
+	return nil
 }
 
 // update returns how many rows match none of the table's. A key with a NULL in it matches none.
 func (m *merger) update(ctx context.Context) (missing int64, err error) {
+	if err := m.plan(ctx); err != nil {
+		return 0, err
+	}
+	// A unique key spares two passes. The update's count says how many rows are left, and
+	// a key that comes twice either leaves one too many or breaks the table's constraint.
 	onlyKeys := len(m.Key) == len(m.Columns)
-	countTells := m.KeyIsUnique() && !m.Traits.Triggers && !m.Traits.Diverts && !onlyKeys
-	if !countTells {
-		from, unmatched := m.unmatched()
-		found, err := List(ctx, m.w, "SELECT count(*) FROM "+from+" WHERE "+unmatched)
-		if err != nil {
-			return 0, err
-		}
-		if missing, err = strconv.ParseInt(found[0], 10, 64); err != nil || onlyKeys {
-			m.counts.Updated = m.feed.read - missing
-			return missing, err
-		}
+	if m.keyIsUnique() && !m.Traits.Triggers && !m.Traits.Diverts && m.Traits.Unsafe == "" && !onlyKeys {
+		m.counts.Updated, err = m.apply(ctx, m.updateSQL)
+		return m.feed.read - m.counts.Updated, err
 	}
-	if m.counts.Updated, err = m.apply(ctx, m.updateSQL); countTells {
-		missing = m.feed.read - m.counts.Updated
+	if err := m.refuseRepeats(ctx); err != nil {
+		return 0, err
 	}
+	from, unmatched := m.unmatched()
+	found, err := List(ctx, m.w, "SELECT count(*) FROM "+from+" WHERE "+unmatched)
+	if err != nil {
+		return 0, err
+	}
+	if missing, err = strconv.ParseInt(found[0], 10, 64); err != nil || onlyKeys {
+		m.counts.Updated = m.feed.read - missing
+		return missing, err
+	}
+	m.counts.Updated, err = m.apply(ctx, m.updateSQL)
 	return missing, err
+}
+
+// plan tells the server what its planner would miss.
+func (m *merger) plan(ctx context.Context) error {
+	switch {
+	case m.x.PostgreSQL: // nothing else gathers statistics on rows that are not committed
+		return Exec(ctx, m.w, "ANALYZE "+m.places.Work+" ("+m.x.Names(pick(m.Columns, m.Key))+")")
+	case m.x.MySQL && m.feed.numbered: // it updates any table but the first of a join through a copy, at twice the cost
+		rows, err := m.w.Estimate(ctx, "SELECT 1 FROM "+m.places.Table)
+		m.tableFirst = rows > 0 && rows <= 3*m.feed.read
+		return err
+	}
+	return nil
 }
 
 func (m *merger) matches() string {
@@ -72,9 +89,9 @@ func (m *merger) matches() string {
 // unmatched is a join, since with no index SQLite would run a subquery once for each row.
 func (m *merger) unmatched() (from, where string) {
 	if m.places.SearchWork {
-		return m.work + " AS w", fmt.Sprintf("w.%s NOT IN (SELECT DISTINCT w.%[1]s FROM %s AS t, %s AS w WHERE %s)", ordinalColumn, m.places.Table, m.work, m.matches())
+		return m.places.Work + " AS w", fmt.Sprintf("w.%s NOT IN (SELECT DISTINCT w.%[1]s FROM %s AS t, %s AS w WHERE %s)", ordinalColumn, m.places.Table, m.places.Work, m.matches())
 	}
-	return m.work + " AS w LEFT JOIN " + m.places.Table + " AS t ON " + m.matches(), "t." + m.x.Name(m.Columns[m.Key[0]].Name) + " IS NULL"
+	return m.places.Work + " AS w LEFT JOIN " + m.places.Table + " AS t ON " + m.matches(), "t." + m.x.Name(m.Columns[m.Key[0]].Name) + " IS NULL"
 }
 
 func (m *merger) updateSQL(rows string) string {
@@ -86,9 +103,13 @@ func (m *merger) updateSQL(rows string) string {
 	}
 	where := And(m.matches(), rows)
 	if m.x.MySQL {
-		return fmt.Sprintf("UPDATE %s AS t, %s AS w SET t.%s WHERE %s", m.places.Table, m.work, strings.Join(set, ", t."), where)
+		join := "JOIN"
+		if m.tableFirst && rows == "" {
+			join = "STRAIGHT_JOIN"
+		}
+		return fmt.Sprintf("UPDATE %s AS t %s %s AS w SET t.%s WHERE %s", m.places.Table, join, m.places.Work, strings.Join(set, ", t."), where)
 	}
-	return fmt.Sprintf("UPDATE %s AS t SET %s FROM %s AS w WHERE %s", m.places.Table, strings.Join(set, ", "), m.work, where)
+	return fmt.Sprintf("UPDATE %s AS t SET %s FROM %s AS w WHERE %s", m.places.Table, strings.Join(set, ", "), m.places.Work, where)
 }
 
 func (m *merger) insertSQL(from, where string) string {
@@ -102,18 +123,16 @@ func (m *merger) insertSQL(from, where string) string {
 
 // refuseRepeats lets the server compare keys, as only it knows which are equal.
 func (m *merger) refuseRepeats(ctx context.Context) error {
-	key := pick(m.Columns, m.Key)
-	if m.x.PostgreSQL { // nothing else gathers statistics on rows that are not committed
-		if err := Exec(ctx, m.w, "ANALYZE "+m.work+" ("+m.x.Names(key)+")"); err != nil {
-			return err
-		}
+	if !m.unchecked {
+		return nil
 	}
-	last := "0"
+	m.unchecked = false
+	key, last := pick(m.Columns, m.Key), "0"
 	if m.feed.numbered {
 		last = "max(" + ordinalColumn + ")"
 	}
 	present := And(each(key, func(c TargetColumn) string { return m.x.Name(c.Name) + " IS NOT NULL" })...)
-	rows, err := Query(ctx, m.w, fmt.Sprintf("SELECT %s, %s FROM %s WHERE %s GROUP BY %[2]s HAVING count(*) > 1 LIMIT 1", last, m.x.Names(key), m.work, present))
+	rows, err := Query(ctx, m.w, fmt.Sprintf("SELECT %s, %s FROM %s WHERE %s GROUP BY %[2]s HAVING count(*) > 1 LIMIT 1", last, m.x.Names(key), m.places.Work, present))
 	if err != nil {
 		return fmt.Errorf("--update-key: %w", err)
 	} else if len(rows) == 0 {
@@ -132,6 +151,11 @@ func (m *merger) apply(ctx context.Context, statement func(rows string) string) 
 		return 0, err
 	}
 	changed, err := m.w.Change(ctx, statement(""))
+	if _, byRow := errors.AsType[*RowError](err); byRow && m.unchecked && Exec(ctx, m.w, backToSavepoint) == nil {
+		if err := m.refuseRepeats(ctx); err != nil {
+			return 0, err
+		}
+	}
 	if err == nil || !m.feed.numbered || m.Traits.Unsafe != "" {
 		return changed, err
 	}
@@ -151,7 +175,7 @@ func (m *merger) values(ctx context.Context, row int64, columns string) string {
 	if Exec(ctx, m.w, backToSavepoint) != nil {
 		return ""
 	}
-	rows, _ := Query(ctx, m.w, fmt.Sprintf("SELECT %s FROM %s AS w WHERE %s = %d", names, m.work, ordinalColumn, row))
+	rows, _ := Query(ctx, m.w, fmt.Sprintf("SELECT %s FROM %s AS w WHERE %s = %d", names, m.places.Work, ordinalColumn, row))
 	return Join(slices.Collect(slices.Chunk(slices.Concat(rows...), 2)), func(cell []string) string {
 		if cell[0] == "1" || cell[0] == "t" {
 			return "NULL"

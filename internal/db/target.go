@@ -295,8 +295,8 @@ func requireEmpty(ctx context.Context, s Session, staging *Table) error {
 	return err
 }
 
-// KeyIsUnique reports whether the update key can match at most one row of the table.
-func (t *Target) KeyIsUnique() bool {
+// keyIsUnique reports whether the update key can match at most one row of the table.
+func (t *Target) keyIsUnique() bool {
 	key := columnNames(pick(t.Columns, t.Key))
 	return len(t.Table.PrimaryKey) > 0 && !slices.ContainsFunc(t.Table.PrimaryKey, func(name string) bool { return !slices.Contains(key, name) })
 }

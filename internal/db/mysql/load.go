@@ -5,11 +5,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"ladle/internal/db"
+	"ladle/typemap"
 )
 
 // A load is a session's transaction that writes.
@@ -74,23 +76,43 @@ func lacksIndex(t *db.Target) bool {
 	return len(t.Key) > 0 && !slices.ContainsFunc(t.Key, func(i int) bool { return slices.Contains(t.Table.Indexed, t.Columns[i].Name) })
 }
 
-// workDefinition has an index on the key if the table has none, since some servers would compare every pair of rows.
+// workDefinition stores rows by their key if a primary key can hold that, and otherwise adds an index.
 func (l *load) workDefinition(work []db.TargetColumn) string {
-	ordinal := l.syntax.Name(work[len(work)-1].Name)
-	body := db.Join(work[:len(work)-1], func(c db.TargetColumn) string { return l.syntax.Name(c.Name) + " " + c.Declared + " NULL" })
-	body += ", " + ordinal + " bigint PRIMARY KEY"
-	if t := l.target; lacksIndex(t) {
-		body += ", KEY (" + db.Join(t.Key, func(i int) string {
-			const prefix = 48
-			c := work[i]
-			if name, _, _ := strings.Cut(c.Declared, " "); max(c.Limits.Characters, c.Limits.Bytes) > prefix || strings.HasSuffix(name, "text") {
-				return fmt.Sprintf("%s(%d)", l.syntax.Name(c.Name), prefix)
-			}
-			return l.syntax.Name(c.Name)
-		}) + ")"
+	const indexColumns, indexCharacters = 15, 700 // which keep within InnoDB's limits
+	key := l.target.Key[:min(len(l.target.Key), indexColumns)]
+	clustered := len(key) > 0 && !l.target.Traits.Triggers
+	index := db.Join(key, func(i int) string {
+		c, prefix := work[i], indexCharacters/len(key)
+		if strings.HasPrefix(c.Declared, "tiny") {
+			prefix = min(prefix, 255/bytesPerLetter)
+		}
+		if longType.MatchString(c.Declared) || max(c.Limits.Characters, c.Limits.Bytes) > prefix {
+			clustered = false
+			return fmt.Sprintf("%s(%d)", l.syntax.Name(c.Name), prefix)
+		}
+		clustered = clustered && !c.Nullable && c.Type.Class != typemap.Instant
+		return l.syntax.Name(c.Name)
+	})
+	var body string
+	for i, c := range work[:len(work)-1] {
+		if body += l.syntax.Name(c.Name) + " " + c.Declared; !clustered || !slices.Contains(key, i) {
+			body += " NULL"
+		}
+		body += ", "
+	}
+	switch ordinal := l.syntax.Name(work[len(work)-1].Name); {
+	case clustered:
+		body += ordinal + " bigint, PRIMARY KEY (" + index + ", " + ordinal + ")"
+	case index != "":
+		body += ordinal + " bigint PRIMARY KEY, KEY (" + index + ")"
+	default:
+		body += ordinal + " bigint PRIMARY KEY"
 	}
 	return "(" + body + ") ENGINE = InnoDB"
 }
+
+// longType matches the types of which an index takes only the start.
+var longType = regexp.MustCompile(`^\w*(?:text|blob)`)
 
 func (l *load) Change(ctx context.Context, sql string) (int64, error) {
 	if err := l.send(ctx, comQuery, []byte(sql)); err != nil {

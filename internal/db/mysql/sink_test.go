@@ -68,6 +68,7 @@ func TestSinkTables(t *testing.T) {
 		d.Loads(t, Into(table), Rows("0|1", Null+"|2"), Inserted(2))
 		d.Loads(t, db.Destination{Table: table, Columns: []string{"v", "unseen"}}, Rows("3|6"), Inserted(1))
 		d.Await(t, 1, "SELECT count(*) FROM "+table+" WHERE id = 0 AND unseen = 5")
+		d.Loads(t, Upsert(table, "id"), Rows("0|7", Null+"|8", Null+"|9"), db.Counts{Read: 3, Updated: 1, Inserted: 2})
 		d.Fails(t, db.Destination{Table: table, Columns: []string{"id"}}, Rows("99"), "doesn't have a default value")
 
 		d.Exec(t, "CREATE TABLE plain (id int PRIMARY KEY) ENGINE = MyISAM; CREATE VIEW over_plain AS SELECT id FROM plain")
@@ -84,6 +85,10 @@ func TestSinkTables(t *testing.T) {
 		quiet := d.Table(t, "c varchar(5) character set ascii")
 		_, err := d.With("sessionVariables=max_error_count=0,sql_notes=0").Load(t, Into(quiet), Rows("é"))
 		dbtest.Equal(t, "failed", err != nil, true)
+
+		keys := d.Table(t, "a tinytext, b varchar(900), c blob, d binary(3), e enum('x'), v int")
+		d.Loads(t, Upsert(keys, "a", "b", "c", "d", "e"), Rows("a|b|00|00 00 00|x|1"), Inserted(1))
+		d.Loads(t, Upsert(keys, "a"), Rows("A|b|00|00 00 00|x|2"), db.Counts{Read: 1, Updated: 1})
 
 		wide := d.Table(t, "c longtext")
 		d.Loads(t, Into(wide), Rows("a", strings.Repeat("'", 9<<20), "b"), Inserted(3))

@@ -16,6 +16,9 @@ import (
 // parcelBytes is small, since the socket's buffers keep the server fed.
 const parcelBytes = 128 << 10
 
+// roomToJoin raises the default of 4 MB, which is meant for many sessions at once.
+const roomToJoin = "SELECT set_config('work_mem', '64MB', true) FROM pg_settings WHERE name = 'work_mem' AND source = 'default'; "
+
 func (s *session) BeginLoad(ctx context.Context, t *db.Target, work []db.TargetColumn) (db.Transaction, db.Places, error) {
 	places := db.Places{Table: syntax.Table(&t.Table), Work: "pg_temp.ladle_rows"}
 	begin := "BEGIN; "
@@ -25,7 +28,7 @@ func (s *session) BeginLoad(ctx context.Context, t *db.Target, work []db.TargetC
 	if err := db.Exec(ctx, s, begin+s.localSettings()+"SET LOCAL client_min_messages = error; "+t.CreateSQL); err != nil || work == nil {
 		return s, places, err
 	}
-	err := db.Exec(ctx, s, "CREATE TEMPORARY TABLE ladle_rows ("+syntax.Declarations(work)+") ON COMMIT DROP")
+	err := db.Exec(ctx, s, roomToJoin+"CREATE TEMPORARY TABLE ladle_rows ("+syntax.Declarations(work)+") ON COMMIT DROP")
 	if code(err) == "42501" {
 		err = db.NoTemporaryTables(t, "TEMPORARY on the database")
 	}

@@ -23,7 +23,8 @@ func (s *session) DefaultSchema(ctx context.Context) (string, error) {
 const traitsQuery = `WITH RECURSIVE family(id) AS (SELECT %s::oid UNION SELECT inhrelid FROM pg_inherits JOIN family ON inhparent = id)
 SELECT relkind, triggers, relkind = 'v' AND triggers OR relkind = 'r' AND (relhassubclass AND triggers OR relhasrules),
 	relkind = 'v' OR relhasrules OR row_security_active(oid),
-	(SELECT min(conrelid::regclass::text) FROM pg_constraint WHERE confrelid IN (TABLE family) AND conrelid NOT IN (TABLE family) AND confdeltype IN ('c', 'n', 'd'))
+	(SELECT min(conrelid::regclass::text) FROM pg_constraint WHERE confrelid IN (TABLE family) AND conrelid NOT IN (TABLE family) AND confdeltype IN ('c', 'n', 'd')),
+	relkind = 'r' AND relhassubclass
 FROM pg_class, (SELECT EXISTS (SELECT FROM pg_trigger WHERE tgrelid IN (TABLE family) AND NOT tgisinternal) AS triggers) AS t WHERE oid = %[1]s`
 
 // attributesQuery goes through JSON for what older servers lack.
@@ -41,6 +42,9 @@ func (s *session) Inspect(ctx context.Context, t *db.Table) (shape db.Shape, err
 	traits := rows[0]
 	if traits[0] == "m" {
 		return shape, fmt.Errorf("%q is a materialized view, which only its query can fill", t.Name)
+	}
+	if traits[5] == "t" { // tables that inherit from it may repeat its keys
+		t.PrimaryKey = nil
 	}
 	shape.Traits = db.Traits{Triggers: traits[1] == "t", Diverts: traits[2] == "t", Indirect: traits[3] == "t", Cascades: traits[4]}
 	if rows, err = db.Query(ctx, s, fmt.Sprintf(attributesQuery, id)); err != nil {

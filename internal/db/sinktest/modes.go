@@ -65,8 +65,13 @@ func testRepeatedKey(t *testing.T, d DB) {
 		d.Blames(t, to, Rows("1|x|1", "2|y|2", "2|y|2"), db.RowError{Row: 3, Column: "a, b", Value: `"2", "y"`})
 	}
 	d.Holds(t, table, "1|x|0")
-	// The keys rise until the first row of a batch.
-	d.Blames(t, Upsert(d.Table(t, people), "id"), Many(1025, func(n int) string { return numbered(min(n, 1024)) }), db.RowError{Row: 1025, Column: "id", Value: `"1024"`})
+	// A server may join a few rows to a large table in another way, and has no constraint to help it with a plain key.
+	for _, columns := range []string{people, "id int, name text"} {
+		table = d.Table(t, columns)
+		d.Loads(t, Into(table), Many(500, numbered), Inserted(500))
+		d.Blames(t, Upsert(table, "id"), Rows("7|a", "8|b", "7|c"), db.RowError{Row: 3, Column: "id", Value: `"7"`})
+		d.Blames(t, Upsert(table, "id"), Many(501, func(n int) string { return numbered(n%500 + 1) }), db.RowError{Row: 501, Column: "id", Value: `"2"`})
+	}
 }
 
 func testStaging(t *testing.T, d DB) {
