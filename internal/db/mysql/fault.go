@@ -25,6 +25,8 @@ var (
 		1048, 1062, 1118, 1264, 1265, 1292, 1300, 1301, 1365, 1366, 1367, 1369, 1406, 1411, 1416, 1451, 1452, 1525, 1526, 1586, 1644, 1690,
 		3140, 3157, 3643, 3819, 4025,
 	}
+	// lockErrors may have undone the whole transaction.
+	lockErrors = []uint16{1205, 1213}
 	// harmless warnings are about the binary log, or about what a later version will drop.
 	harmless = []string{"1287", "1592", "1681", "3719"}
 

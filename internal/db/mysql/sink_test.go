@@ -11,6 +11,7 @@ import (
 	"ladle/internal/db"
 	"ladle/internal/db/dbtest"
 	. "ladle/internal/db/sinktest"
+	"ladle/internal/testenv"
 )
 
 // bothWays runs a test through LOAD DATA and through INSERT.
@@ -96,15 +97,40 @@ func TestSinkTables(t *testing.T) {
 	})
 }
 
+// shiftingZone names a new zone in which, at 06:00 UTC on 2021-11-07, 02:00 became 01:00 again.
+func shiftingZone(t *testing.T, d dbtest.DB) string {
+	zone := testenv.Name(t)
+	id := dbtest.Must(dbtest.Must(d.SQL.Exec("INSERT INTO mysql.time_zone (Use_leap_seconds) VALUES ('N')"))(t).LastInsertId())(t)
+	for table, rows := range map[string]string{
+		"_name": "('" + zone + "', @)", "_transition_type": "(@, 0, -18000, 0, 'EST'), (@, 1, -14400, 1, 'EDT')",
+		"_transition": "(@, 1615705200, 1), (@, 1636264800, 0)", "": "",
+	} {
+		t.Cleanup(func() { d.Exec(t, fmt.Sprintf("DELETE FROM mysql.time_zone%s WHERE Time_zone_id = %d", table, id)) })
+		if rows != "" {
+			d.Exec(t, "INSERT INTO mysql.time_zone"+table+" VALUES "+strings.ReplaceAll(rows, "@", fmt.Sprint(id)))
+		}
+	}
+	return zone
+}
+
 // A column that the server fills must have the session's time, while moments keep their meaning.
 func TestSinkZone(t *testing.T) {
 	bothWays(t, func(t *testing.T, d DB) {
-		for _, zone := range []string{"-08:00", "SYSTEM"} {
+		for _, zone := range []string{"-08:00", shiftingZone(t, d.DB)} {
 			d := d.With(fmt.Sprintf("sessionVariables=time_zone='%s',timestamp=1600000000", zone))
 			table := d.Table(t, "at timestamp NULL, filled datetime DEFAULT CURRENT_TIMESTAMP")
 			d.Loads(t, db.Destination{Table: table, Columns: []string{"at"}}, Rows("2021-11-07 05:30:00", "2021-11-07 06:30:00"), Inserted(2))
 			now := d.Read(t, 1, db.Selection{Query: "SELECT CAST(now() AS datetime) AS n"}).Rows[0][0]
 			d.Holds(t, table, "2021-11-07 05:30:00.0|"+now, "2021-11-07 06:30:00.0|"+now)
+
+			for _, key := range []string{"PRIMARY KEY", "NULL"} {
+				table = d.Table(t, "at timestamp "+key+", v int")
+				d.Loads(t, Into(table), Rows("2021-11-07 05:30:00|1", "2021-11-07 06:40:00|1", "2021-11-07 05:50:00|1", "2021-11-07 06:50:00|1"), Inserted(4))
+				d.Loads(t, Upsert(table, "at"), Rows("2021-11-07 06:30:00|2", "2021-11-07 05:40:00|2", "2021-11-07 06:40:00|3", "2021-11-07 06:50:00|3"),
+					db.Counts{Read: 4, Inserted: 2, Updated: 2})
+				d.Holds(t, table, "2021-11-07 05:30:00.0|1", "2021-11-07 05:40:00.0|2", "2021-11-07 05:50:00.0|1",
+					"2021-11-07 06:30:00.0|2", "2021-11-07 06:40:00.0|3", "2021-11-07 06:50:00.0|3")
+			}
 		}
 	})
 }

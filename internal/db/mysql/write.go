@@ -30,8 +30,10 @@ func (l *load) Write(ctx context.Context, table string, f *db.Feed) (written int
 	if err != nil {
 		return 0, err
 	}
-	layout, send := l.byFile(ctx, table, f, ahead)
-	if send == nil {
+	layout, send, err := l.byFile(ctx, table, f, ahead)
+	if err != nil {
+		return 0, err
+	} else if send == nil {
 		layout, send = l.byInserts(ctx, table, f, ahead)
 	}
 	err = f.Each(ctx, parcelBytes, layout.Encode, func(p *db.Parcel) error {
@@ -73,7 +75,10 @@ func (l *load) pinZone(ctx context.Context) (ahead int64, restore []string, err 
 }
 
 // byFile returns no sender if the server, or something on the way to it, refuses even an empty file.
-func (l *load) byFile(ctx context.Context, table string, f *db.Feed, ahead int64) (*db.Layout, sender) {
+func (l *load) byFile(ctx context.Context, table string, f *db.Feed, ahead int64) (*db.Layout, sender, error) {
+	if !l.filesAllowed {
+		return nil, nil, nil
+	}
 	var fields, set []string
 	var spellers []db.Speller
 	for i, c := range f.Columns {
@@ -88,15 +93,15 @@ func (l *load) byFile(ctx context.Context, table string, f *db.Feed, ahead int64
 	if set != nil {
 		sql += " SET " + strings.Join(set, ", ")
 	}
-	if !l.filesAllowed {
-		return nil, nil
-	} else if _, err := l.loadFile(ctx, sql, nil); err != nil {
-		return nil, nil
+	if _, err := l.loadFile(ctx, sql, nil); slices.Contains(lockErrors, errorNumber(err)) || l.Broken() {
+		return nil, nil, err
+	} else if err != nil {
+		return nil, nil, nil
 	}
 	return db.TabSeparated(spellers), func(p *db.Parcel, first, last int64) (int64, error) {
 		n, err := l.loadFile(ctx, sql, p.Rows(first, last))
 		return n, countFrom(err, first)
-	}
+	}, nil
 }
 
 // loadFile answers the request for a file with data, whatever name the server asks for.
