@@ -80,8 +80,6 @@ func (t *targeter) openTable(ctx context.Context) error {
 		return err
 	}
 	t.Traits.Omits = slices.ContainsFunc(shape.Columns, func(c TargetColumn) bool { return !c.Optional && !slices.Contains(columnNames(t.Columns), c.Name) })
-	// Defaults and generated columns are worked out in the session's zone.
-	t.Traits.ZoneBound = shape.ZoneBound && (shape.Triggers || len(t.Columns) < len(shape.Columns)+len(shape.Generated))
 	return nil
 }
 

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"ladle/internal/batch"
 	"ladle/internal/db"
 	"ladle/internal/db/dbtest"
 	. "ladle/internal/db/sinktest"
@@ -97,6 +98,22 @@ func TestSinkTables(t *testing.T) {
 	})
 }
 
+func TestSinkTriggersKeepTheirZone(t *testing.T) {
+	each(t, func(t *testing.T, owner dbtest.DB) {
+		d := DB{DB: owner}.With("sessionVariables=time_zone='" + shiftingZone(t, owner) + "'")
+		table := d.Table(t, "at timestamp NULL, wall datetime", "CREATE TRIGGER wall BEFORE INSERT ON @ FOR EACH ROW SET new.wall = new.at")
+		to := db.Destination{Table: table, Columns: []string{"at"}, Truncate: true}
+		d.Loads(t, to, Rows("2021-07-01 12:00:00", "2021-12-01 12:00:00"), Inserted(2))
+		d.Holds(t, table, "2021-07-01 12:00:00.0|2021-07-01 08:00:00.0", "2021-12-01 12:00:00.0|2021-12-01 07:00:00.0")
+		if d.Kind == "mysql" {
+			d.Fails(t, to, Rows("2021-11-07 06:30:00"), "comes twice")
+			return
+		}
+		d.Loads(t, to, Rows("2021-11-07 06:30:00"), db.Counts{Read: 1, Inserted: 1, Deleted: 2})
+		d.Holds(t, table, "2021-11-07 06:30:00.0|2021-11-07 01:30:00.0")
+	})
+}
+
 // shiftingZone names a new zone in which, at 06:00 UTC on 2021-11-07, 02:00 became 01:00 again.
 func shiftingZone(t *testing.T, d dbtest.DB) string {
 	zone := testenv.Name(t)
@@ -122,6 +139,10 @@ func TestSinkZone(t *testing.T) {
 			d.Loads(t, db.Destination{Table: table, Columns: []string{"at"}}, Rows("2021-11-07 05:30:00", "2021-11-07 06:30:00"), Inserted(2))
 			now := d.Read(t, 1, db.Selection{Query: "SELECT CAST(now() AS datetime) AS n"}).Rows[0][0]
 			d.Holds(t, table, "2021-11-07 05:30:00.0|"+now, "2021-11-07 06:30:00.0|"+now)
+
+			created := db.Destination{Table: testenv.Name(t), Create: batch.Schema{{Name: "at", Type: batch.Type{Kind: batch.Instant}}}}
+			d.Loads(t, created, Rows("2021-11-07 05:30:00", "2021-11-07 06:30:00"), Inserted(2))
+			d.Holds(t, created.Table, "2021-11-07 05:30:00.0", "2021-11-07 06:30:00.0")
 
 			for _, key := range []string{"PRIMARY KEY", "NULL"} {
 				table = d.Table(t, "at timestamp "+key+", v int")

@@ -25,7 +25,6 @@ const typeFacts = `data_type, character_maximum_length, character_octet_length, 
 
 func (s *session) Inspect(ctx context.Context, t *db.Table) (shape db.Shape, err error) {
 	schema, name := s.syntax.Text(t.Schema), s.syntax.Text(t.Name)
-	// An account without the TRIGGER privilege sees no triggers, so nothing that is lost may hang on them.
 	rows, err := db.Query(ctx, s, fmt.Sprintf(`SELECT
 		EXISTS (SELECT 1 FROM information_schema.triggers WHERE event_object_schema = %s AND event_object_table = %s),
 		(SELECT MIN(table_name) FROM information_schema.referential_constraints WHERE unique_constraint_schema = %[1]s AND referenced_table_name = %[2]s
@@ -33,7 +32,7 @@ func (s *session) Inspect(ctx context.Context, t *db.Table) (shape db.Shape, err
 	if err != nil {
 		return shape, err
 	}
-	shape.Triggers, shape.Cascades, shape.ZoneBound = rows[0][0] == "1", rows[0][1], s.zoneMayShift()
+	shape.Triggers, shape.Cascades = rows[0][0] == "1", rows[0][1]
 	if shape.Unsafe, err = s.unsafeEngine(ctx, t); err != nil {
 		return shape, err
 	}
@@ -53,6 +52,7 @@ func (s *session) Inspect(ctx context.Context, t *db.Table) (shape db.Shape, err
 		c.Optional = c.Nullable || row[2] == "1"
 		shape.Columns = append(shape.Columns, c)
 	}
+	shape.ZoneBound = s.zoneMayShift() && (shape.Triggers || shape.Generated != nil)
 	return shape, err
 }
 

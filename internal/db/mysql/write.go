@@ -26,7 +26,7 @@ const (
 type sender func(p *db.Parcel, first, last int64) (int64, error)
 
 func (l *load) Write(ctx context.Context, table string, f *db.Feed) (written int64, err error) {
-	ahead, restore, err := l.pinZone(ctx)
+	ahead, err := l.pinZone(ctx)
 	if err != nil {
 		return 0, err
 	}
@@ -55,23 +55,7 @@ func (l *load) Write(ctx context.Context, table string, f *db.Feed) (written int
 	if err != nil {
 		return 0, err
 	}
-	return written, db.Exec(ctx, l, restore...)
-}
-
-// pinZone finds how far the session's clock is ahead of UTC. A zone in which
-// some hour comes twice cannot spell every moment, so it gives way to UTC.
-func (l *load) pinZone(ctx context.Context) (ahead int64, restore []string, err error) {
-	switch {
-	case !l.target.HasInstants():
-		return 0, nil, nil
-	case l.zoneMayShift():
-		return 0, []string{"SET time_zone = " + l.syntax.Text(l.timeZone)}, db.Exec(ctx, l, "SET time_zone = '+00:00'")
-	}
-	offsets, err := l.offsets(ctx, []int64{batch.SecondsPerDay})
-	if err != nil {
-		return 0, nil, err
-	}
-	return int64(offsets[0]), nil, nil
+	return written, l.unpinZone(ctx, table)
 }
 
 // byFile returns no sender if the server, or something on the way to it, refuses even an empty file.
@@ -161,7 +145,7 @@ func (l *load) inPackets(p *db.Parcel, first, last int64, start string, run func
 // Call sends many calls at once, and has the server count those that succeed. It leaves
 // warnings to the procedure, since an argument that does not fit is an error.
 func (l *load) Call(ctx context.Context, t *db.Target, f *db.Feed) error {
-	ahead, _, err := l.pinZone(ctx)
+	ahead, err := l.pinZone(ctx)
 	if err != nil {
 		return err
 	}

@@ -20,7 +20,7 @@ import (
 func (d DB) imported(table string) Input {
 	return func(t testing.TB, schema batch.Schema) (batch.Schema, batch.Reader) {
 		r := d.Begin(t, 1, db.Selection{Table: table})
-		rows := dbtest.Must(r.Snapshot.Read(t.Context(), r.Relations[0], db.Chunk{}, schema))(t)
+		rows := dbtest.Must(r.Read(t.Context(), r.Relations[0], db.Chunk{}, schema))(t)
 		return schema, readFunc(func(b *batch.Batch) error {
 			err := rows.Read(b)
 			if err != nil {
