@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"slices"
 	"time"
 
@@ -46,12 +47,13 @@ func (s sink) Load(ctx context.Context, t *Target, schema batch.Schema, rows bat
 		}
 	}
 	l.feed = newFeed(t, schema, rows)
+	slog.Debug("Beginning the transaction")
 	if l.w, l.places, err = session.(Writer).BeginLoad(ctx, t, l.planWork()); err != nil {
 		return Counts{}, err
 	} else if t.Staging != nil {
 		l.places.Work = l.x.Table(t.Staging)
 	}
-	for _, step := range append(steps, l.emptyStaging, l.w.Commit) {
+	for _, step := range append(steps, l.emptyStaging, l.commit) {
 		if err := step(ctx); err != nil {
 			return Counts{Read: l.feed.read}, l.undo(ctx, err)
 		}
@@ -68,6 +70,26 @@ type loader struct {
 	feed   *Feed
 	places Places
 	counts Counts
+}
+
+func (l *loader) write(ctx context.Context, table string) (int64, error) {
+	slog.Debug("Sending the rows", "table", table)
+	return l.w.Write(ctx, table, l.feed)
+}
+
+// change runs a statement, which has names in it but no values.
+func (l *loader) change(ctx context.Context, sql string) (int64, error) {
+	slog.Debug("Running a statement", "sql", sql)
+	return l.w.Change(ctx, sql)
+}
+
+func (l *loader) commit(ctx context.Context) error {
+	slog.Debug("Committing the rows")
+	err := l.w.Commit(ctx)
+	if err == nil {
+		slog.Debug("Committed the rows")
+	}
+	return err
 }
 
 func (l *loader) undo(ctx context.Context, cause error) error {
@@ -91,6 +113,7 @@ func (l *loader) planWork() []TargetColumn {
 func (l *loader) run(ctx context.Context) (err error) {
 	switch {
 	case l.Destination.Call != "":
+		slog.Debug("Calling the procedure with each row")
 		return l.w.Call(ctx, l.Target, l.feed)
 	case l.Staging != nil || l.feed.numbered:
 		return l.through(ctx)
@@ -98,7 +121,7 @@ func (l *loader) run(ctx context.Context) (err error) {
 	if err := l.truncate(ctx); err != nil {
 		return err
 	}
-	if l.counts.Inserted, err = l.w.Write(ctx, l.places.Table, l.feed); err != nil {
+	if l.counts.Inserted, err = l.write(ctx, l.places.Table); err != nil {
 		return err
 	}
 	return l.checkInserted(l.feed.read)
@@ -117,7 +140,7 @@ func (t *Target) HasInstants() bool {
 // truncate deletes, since TRUNCATE commits on MySQL and shows older snapshots an empty table on PostgreSQL.
 func (l *loader) truncate(ctx context.Context) (err error) {
 	if l.Destination.Truncate {
-		if l.counts.Deleted, err = l.w.Change(ctx, "DELETE FROM "+l.places.Table); err != nil {
+		if l.counts.Deleted, err = l.change(ctx, "DELETE FROM "+l.places.Table); err != nil {
 			return fmt.Errorf("--truncate: %v", err) //nolint:errorlint // no row of the input is to blame
 		}
 	}
@@ -136,7 +159,7 @@ func (l *loader) prepareStaging(ctx context.Context) (err error) {
 	case l.Staging == nil:
 		return nil
 	case l.Destination.ClearStaging:
-		_, err = l.w.Change(ctx, "DELETE FROM "+l.places.Work)
+		_, err = l.change(ctx, "DELETE FROM "+l.places.Work)
 	default:
 		err = requireEmpty(ctx, l.w, l.Staging)
 	}
@@ -150,7 +173,7 @@ func (l *loader) emptyStaging(ctx context.Context) error {
 	if l.Staging == nil {
 		return nil
 	}
-	deleted, err := l.w.Change(ctx, "DELETE FROM "+l.places.Work)
+	deleted, err := l.change(ctx, "DELETE FROM "+l.places.Work)
 	if err == nil && deleted != l.feed.read {
 		return fmt.Errorf("--staging-table: it held %d rows, not the %d that were read: something else writes to it", deleted, l.feed.read)
 	}
@@ -160,7 +183,7 @@ func (l *loader) emptyStaging(ctx context.Context) error {
 // through loads the rows into another table, and applies them from there.
 func (l *loader) through(ctx context.Context) error {
 	work := l.places.Work
-	if written, err := l.w.Write(ctx, work, l.feed); err != nil {
+	if written, err := l.write(ctx, work); err != nil {
 		return err
 	} else if written != l.feed.read {
 		return fmt.Errorf("table %s took %d of %d rows", work, written, l.feed.read)

@@ -150,7 +150,7 @@ func (m *merger) apply(ctx context.Context, statement func(rows string) string) 
 	if err := Exec(ctx, m.w, Savepoint); err != nil {
 		return 0, err
 	}
-	changed, err := m.w.Change(ctx, statement(""))
+	changed, err := m.change(ctx, statement(""))
 	if _, byRow := errors.AsType[*RowError](err); byRow && m.unchecked && Exec(ctx, m.w, backToSavepoint) == nil {
 		if err := m.refuseRepeats(ctx); err != nil {
 			return 0, err
