@@ -50,6 +50,7 @@ func plantings(t *testing.T, dir, address, user, password string) map[string]pla
 		"parameters":  {flags: login("--connection-param-file", file("parameters", "password=%s\n", password))},
 		"URL's query": {flags: []string{"--connect", address + "?user=" + user + "&password=" + url.QueryEscape(password)}},
 		"URL's user":  {flags: []string{"--connect", strings.Replace(address, "//", "//"+url.UserPassword(user, password).String()+"@", 1)}},
+		"alias in -D": {flags: login("--password-alias", "shop", "-D", "shop="+password)},
 		"alias in a site file": {flags: login("--password-alias", "shop", "-conf",
 			file("site.xml", "<configuration><property><name>shop</name><value>%s</value></property></configuration>", password),
 			"-fs", "file:///", "--metastore", "embedded")},

@@ -11,6 +11,8 @@ import (
 	"testing"
 
 	"golang.org/x/text/encoding/unicode"
+
+	"ladle/internal/smallfile"
 )
 
 type pairs = map[string]string
@@ -119,11 +121,11 @@ func TestBadFiles(t *testing.T) {
 		site(property("password", "a&secret;")): "line 2",
 		site(property("password", "a<secret>")): "line 2",
 		site() + property("k", "v"):             "more after </configuration>",
-		site(`<xi:include href="core-site.xml"/>`):              "include itself",
-		site(`<xi:include href="core-site.xml.d"/>`):            "no such file",
-		`<?xml version="1.0" encoding="klingon"?>` + site():     "unknown encoding",
-		"<configuration>" + strings.Repeat("<fallback>", 1<<20): "depth",
-		"<configuration>" + strings.Repeat(" ", maxFileSize):    "larger than",
+		site(`<xi:include href="core-site.xml"/>`):                 "include itself",
+		site(`<xi:include href="core-site.xml.d"/>`):               "no such file",
+		`<?xml version="1.0" encoding="klingon"?>` + site():        "unknown encoding",
+		"<configuration>" + strings.Repeat("<fallback>", 1<<20):    "depth",
+		"<configuration>" + strings.Repeat(" ", smallfile.MaxSize): "larger than",
 	}) {
 		_, err := load(t, pairs{"etc/hadoop/conf/core-site.xml": text}, nil, Options{})
 		if got := fmt.Sprint(err); !strings.Contains(got, want) || !strings.Contains(got, "core-site.xml") || strings.Contains(got, "secret") {

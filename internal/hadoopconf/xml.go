@@ -15,13 +15,12 @@ import (
 	"golang.org/x/text/encoding/htmlindex"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"ladle/internal/smallfile"
 )
 
-// Limits far above real use. Hive's fully commented template is 300 kB.
-const (
-	maxFileSize = 16 << 20
-	maxFiles    = 100 // also ends a circle of includes
-)
+// maxFiles is far above real use, and ends a circle of includes.
+const maxFiles = 100
 
 // An element is a configuration, a property, an include or its fallback.
 type element struct {
@@ -47,7 +46,7 @@ func (r *reader) readFile(path string) error {
 	if r.files++; r.files > maxFiles {
 		return fmt.Errorf("configuration file %s: more than %d files are included; does one include itself?", path, maxFiles)
 	}
-	data, err := readLimited(path)
+	data, err := smallfile.Read(path)
 	if err != nil {
 		return fmt.Errorf("read the configuration: %w", err)
 	}
@@ -56,19 +55,6 @@ func (r *reader) readFile(path string) error {
 		return fmt.Errorf("configuration file %s: %w", path, err)
 	}
 	return r.apply([]element{root}, filepath.Dir(path))
-}
-
-func readLimited(path string) ([]byte, error) {
-	f, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer f.Close()
-	data, err := io.ReadAll(io.LimitReader(f, maxFileSize+1))
-	if len(data) > maxFileSize {
-		return nil, fmt.Errorf("%s is larger than %d MiB", path, maxFileSize>>20)
-	}
-	return data, err
 }
 
 func parse(data []byte) (element, error) {

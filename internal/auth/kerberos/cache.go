@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"golang.org/x/crypto/cryptobyte"
+
+	"ladle/internal/smallfile"
 )
 
 const loginAdvice = "run kinit, or give --principal and --keytab"
@@ -30,14 +32,14 @@ func cachePath(name string, p *profile) (string, error) {
 	case kind == "DIR" && strings.HasPrefix(path, ":"):
 		return path[1:], nil
 	case kind == "DIR":
-		primary, _ := readLimited(filepath.Join(path, "primary")) // without one, the cache has its default name
+		primary, _ := smallfile.Read(filepath.Join(path, "primary")) // without one, the cache has its default name
 		return filepath.Join(path, cmp.Or(strings.TrimSpace(string(primary)), "tkt")), nil
 	}
 	return "", fmt.Errorf("the Kerberos ticket cache is of the kind %s, which Ladle cannot read: export KRB5CCNAME=FILE:/tmp/krb5cc_%s and %s", kind, uid, loginAdvice)
 }
 
 func readCache(path string) (*ticket, error) {
-	data, err := readLimited(path)
+	data, err := smallfile.Read(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("there is no Kerberos ticket in %s: %s", path, loginAdvice)
 	}

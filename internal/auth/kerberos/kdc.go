@@ -39,7 +39,7 @@ func (l *Login) logIn() (*ticket, error) {
 			others = append(others, kind)
 		}
 	}
-	c.Config.LibDefaults.DefaultTktEnctypeIDs = append(held, others...)
+	c.Config.LibDefaults.DefaultTktEnctypeIDs = slices.Concat(held, others)
 	var reply messages.ASRep
 	request, err := messages.NewASReqForTGT(realm, c.Config, l.Principal.name())
 	if err == nil {

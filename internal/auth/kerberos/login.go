@@ -14,6 +14,8 @@ import (
 	"github.com/jcmturner/gokrb5/v8/keytab"
 	"github.com/jcmturner/gokrb5/v8/messages"
 	"github.com/jcmturner/gokrb5/v8/types"
+
+	"ladle/internal/smallfile"
 )
 
 // Options says where credentials are.
@@ -72,7 +74,7 @@ func Open(o Options) (*Login, error) {
 }
 
 func (l *Login) openKeytab(wanted Principal, isWanted func(Principal) bool) error {
-	data, err := readLimited(l.Source)
+	data, err := smallfile.Read(l.Source)
 	if err != nil {
 		return fmt.Errorf("read the keytab: %w", err)
 	}

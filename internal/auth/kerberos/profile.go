@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"net"
 	"os"
@@ -17,26 +16,12 @@ import (
 	"github.com/jcmturner/gokrb5/v8/iana/etypeID"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"ladle/internal/smallfile"
 )
 
-// Limits far above real use.
-const (
-	maxFileSize = 16 << 20
-	maxFiles    = 200 // also ends a circle of includes
-)
-
-func readLimited(path string) ([]byte, error) {
-	f, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer f.Close()
-	data, err := io.ReadAll(io.LimitReader(f, maxFileSize+1))
-	if len(data) > maxFileSize {
-		return nil, fmt.Errorf("%s is larger than %d MiB", path, maxFileSize>>20)
-	}
-	return data, err
-}
+// maxFiles is far above real use, and ends a circle of includes.
+const maxFiles = 200
 
 // A profile is the settings of krb5.conf, each under its section, groups and name.
 // The library's own reader follows no includes, and rejects values that MIT's defaults hold.
@@ -65,7 +50,7 @@ func (p *profile) readFile(path string) error {
 	if p.files++; p.files > maxFiles {
 		return fmt.Errorf("more than %d files are included; does one include itself?", maxFiles)
 	}
-	data, err := readLimited(path)
+	data, err := smallfile.Read(path)
 	if err == nil {
 		data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
 	}

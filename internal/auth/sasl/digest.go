@@ -4,7 +4,7 @@ import (
 	"crypto/hmac"
 	"crypto/md5"
 	"crypto/rand"
-	"crypto/rc4" //nolint:staticcheck // the strongest cipher that the mechanism has
+	"crypto/rc4"
 	"encoding/base64"
 	"encoding/binary"
 	"errors"

@@ -6,12 +6,12 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
-	"os"
 	"slices"
 
 	"google.golang.org/protobuf/encoding/protowire"
+
+	"ladle/internal/smallfile"
 )
 
 // FileVariable is the environment variable that names a process's token file.
@@ -24,8 +24,7 @@ const (
 )
 
 const (
-	magic       = "HDTS"
-	maxFileSize = 16 << 20
+	magic = "HDTS"
 	// The layouts that can follow the magic.
 	writableFormat = 0
 	protobufFormat = 1
@@ -66,16 +65,11 @@ func (f File) OfKind(kind string) []Token {
 
 // ReadFile parses the token file at a local path.
 func ReadFile(path string) (File, error) {
-	opened, err := os.Open(path)
+	data, err := smallfile.Read(path)
 	if err != nil {
 		return File{}, fmt.Errorf("read the token file: %w", err)
 	}
-	defer opened.Close()
-	var f File
-	data, err := io.ReadAll(io.LimitReader(opened, maxFileSize+1))
-	if err == nil {
-		f, err = Parse(data)
-	}
+	f, err := Parse(data)
 	if err != nil {
 		return File{}, fmt.Errorf("token file %s: %w", path, err)
 	}
@@ -87,9 +81,6 @@ func Parse(data []byte) (File, error) {
 	body, ok := bytes.CutPrefix(data, []byte(magic))
 	if !ok || len(body) == 0 {
 		return File{}, errors.New("it is not a Hadoop token file, such as hdfs fetchdt writes")
-	}
-	if len(data) > maxFileSize {
-		return File{}, fmt.Errorf("it is larger than %d MiB", maxFileSize>>20)
 	}
 	f := File{Tokens: map[string]Token{}, Secrets: map[string][]byte{}}
 	switch body[0] {

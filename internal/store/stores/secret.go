@@ -7,19 +7,17 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"ladle/internal/auth/credstore"
+	"ladle/internal/smallfile"
 	"ladle/internal/store"
 )
 
 // ProvidersKey is the setting that lists the credential stores.
 const ProvidersKey = "hadoop.security.credential.provider.path"
-
-const maxCredentialStore = 16 << 20
 
 // Secret looks an alias up in the credential stores, and then among the settings,
 // as Hadoop does. It gives "" if there is none.
@@ -82,8 +80,8 @@ func (s *Stores) readSmall(ctx context.Context, name string) ([]byte, error) {
 		return nil, err
 	}
 	defer f.Close()
-	if f.Size() > maxCredentialStore {
-		return nil, fmt.Errorf("it is larger than %d MiB", maxCredentialStore>>20)
+	if f.Size() > smallfile.MaxSize {
+		return nil, fmt.Errorf("it is larger than %d MiB", smallfile.MaxSize>>20)
 	}
 	return io.ReadAll(io.NewSectionReader(f, 0, f.Size()))
 }
@@ -102,7 +100,7 @@ func (s *Stores) storePassword() (string, error) {
 		places = append(places, filepath.Join(filepath.Dir(file), name))
 	}
 	for _, place := range places {
-		if content, err := os.ReadFile(place); !errors.Is(err, fs.ErrNotExist) {
+		if content, err := smallfile.Read(place); !errors.Is(err, fs.ErrNotExist) {
 			return strings.TrimSpace(strings.TrimPrefix(string(content), "\ufeff")), err
 		}
 	}
