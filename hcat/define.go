@@ -29,7 +29,6 @@ func (l *Load) Define(ctx context.Context, s dataset.Shape) (_ dataset.Destinati
 		d.Zone = s.Zone
 	}
 	_, d.Statistics = l.warehouse.Catalog.(metastore.Statistician)
-	d.Statistics = d.Statistics && l.kind() == ""
 	if l.created != nil {
 		err = l.defineNew(ctx, s)
 	} else {
