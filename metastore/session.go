@@ -10,6 +10,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/apache/thrift/lib/go/thrift"
@@ -25,6 +26,7 @@ type session struct {
 	addresses []string
 	user      string
 	wire      wire
+	version   *atomic.Int32 // of Hive, once known
 
 	turn    chan struct{} // holds a token while a call runs, and guards the rest
 	conn    *connection   // nil if broken
@@ -45,7 +47,7 @@ func Dial(ctx context.Context, c Config) (Catalog, error) {
 	if c.User == "" {
 		return nil, errors.New("the metastore needs a user name, and this account has none: set HADOOP_USER_NAME")
 	}
-	s := &session{addresses: addresses, user: c.User, wire: w, turn: make(chan struct{}, 1)}
+	s := &session{addresses: addresses, user: c.User, wire: w, version: new(atomic.Int32), turn: make(chan struct{}, 1)}
 	if err := s.connect(ctx); err != nil {
 		return nil, err
 	}
