@@ -121,12 +121,13 @@ func (s hiveSite) refuses(words string, flags ...string) {
 func TestHiveUpdatesAndCompactsAnImportedTable(t *testing.T) {
 	eachHiveSite(t, func(s hiveSite) {
 		s.create(acidStanza, "--where=id<=40000", "-m2")
-		s.must(s.load("--where=id>40000"))
-		s.counts(50000, true)
-		s.hive.Exec(s.t, "update t set s = 'updated' where id % 1000 = 0", "delete from t where id % 7 = 0")
-		s.has("id % 7 <> 0")
-		s.compact("", "minor")
+		s.must(s.load("--where=id between 40001 and 49000"))
+		s.counts(49000, true)
+		s.hive.Exec(s.t, "update t set s = 'updated' where id % 1000 = 0")
 		s.compact("", "major")
+		s.must(s.load("--where=id>49000"))
+		s.hive.Exec(s.t, "delete from t where id % 7 = 0")
+		s.compact("", "minor")
 		s.has("id % 7 <> 0")
 
 		s.must(s.load("--where=id<=30", "--overwrite"))

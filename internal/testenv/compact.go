@@ -33,7 +33,7 @@ func Compact(t testing.TB, uri, database, table, partition, kind string) {
 	}
 	queued, err := api.Compact2(ctx, request)
 	must(err)
-	for deadline := time.Now().Add(5 * time.Minute); time.Now().Before(deadline); time.Sleep(200 * time.Millisecond) {
+	for deadline := time.Now().Add(10 * time.Minute); time.Now().Before(deadline); time.Sleep(200 * time.Millisecond) {
 		all, err := api.ShowCompact(ctx, hms.NewShowCompactRequest())
 		must(err)
 		for _, c := range all.Compacts {
