@@ -2,9 +2,10 @@ package hcat
 
 import (
 	"context"
+	"fmt"
 	"io"
+	"log/slog"
 	"path"
-	"strconv"
 	"strings"
 	"sync"
 
@@ -106,39 +107,18 @@ func (e *ledger) names() (names []string) {
 
 // commitTransaction is the point of no return of a transactional table.
 func (e *ledger) commitTransaction(ctx context.Context) error {
-	l := e.load
-	entries := map[string]entry{}
-	for _, en := range e.entries {
-		entries[en.Name] = en
-	}
-	err := l.txn.AlterStatistics(ctx, l.table(), e.names(), func(place string, parameters map[string]string, trust metastore.Trust) {
-		en := entries[place]
-		countWrite(parameters, en.Staged, trust, en.before == nil || l.planned.Acid.Base)
-	})
+	counted, err := e.countWrite(ctx)
 	if err != nil {
 		return err
 	}
-	l.txn.committing = true
-	return l.txn.Commit(ctx)
-}
-
-// countWrite adds a write to the statistics, or clears them. A fresh place has no other rows.
-func countWrite(parameters map[string]string, staged *dataset.Staged, trust metastore.Trust, fresh bool) {
-	var files commit.Totals
-	var rows int64
-	if !fresh {
-		files.Files, _ = strconv.ParseInt(parameters[filesKey], 10, 64)
-		files.Bytes, _ = strconv.ParseInt(parameters[bytesKey], 10, 64)
-		rows = vouchedRows(parameters)
+	e.load.txn.committing = true
+	if err := e.load.txn.Commit(ctx); err != nil {
+		return err
 	}
-	if trust == metastore.TrustNothing || !fresh && (trust != metastore.TrustStored || rows == unknownRows) {
-		clearStatistics(parameters)
-		return
+	if err := e.describeWrite(ctx, counted); err != nil {
+		slog.Warn(fmt.Sprintf("The rows are in table %s, but it lacks some column statistics: %v", e.load.options.Table, err))
 	}
-	for _, p := range staged.Parts {
-		files.Files, files.Bytes = files.Files+1, files.Bytes+p.Size
-	}
-	setStatistics(parameters, files, rows+staged.Rows)
+	return nil
 }
 
 // A txnMemo is a transaction's part of a commit record.

@@ -72,12 +72,16 @@ func (c client) ColumnStatistics(ctx context.Context, table TableName, places, c
 }
 
 func (c client) SetColumnStatistics(ctx context.Context, table TableName, places map[string][]ColumnStatistics) error {
+	return c.setColumnStatistics(ctx, table, places, *hms.NewSetPartitionsStatsRequest())
+}
+
+// setColumnStatistics fills in copies of request.
+func (c client) setColumnStatistics(ctx context.Context, table TableName, places map[string][]ColumnStatistics, request hms.SetPartitionsStatsRequest) error {
 	widest := 0
 	for _, columns := range places {
 		widest = max(widest, len(columns))
 	}
 	for some := range slices.Chunk(slices.Sorted(maps.Keys(places)), placesPerCall(widest)) {
-		request := hms.NewSetPartitionsStatsRequest()
 		request.Engine = engine
 		request.ColStats = convertAll(some, func(place string) *hms.ColumnStatistics {
 			return &hms.ColumnStatistics{
@@ -87,7 +91,7 @@ func (c client) SetColumnStatistics(ctx context.Context, table TableName, places
 			}
 		})
 		err := c.once(ctx, func(ctx context.Context, api *hms.ThriftHiveMetastoreClient) error {
-			_, err := api.SetAggrStatsFor(ctx, request)
+			_, err := api.SetAggrStatsFor(ctx, &request)
 			return err
 		})
 		if err != nil {

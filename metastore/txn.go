@@ -51,6 +51,7 @@ type Txn struct {
 	turn    int64 // the transaction that holds the turn among Ladle's writers
 
 	before    Snapshot // taken before the transaction was opened
+	counted   Snapshot // the one that the statistics were altered in
 	committed bool
 }
 

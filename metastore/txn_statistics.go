@@ -47,6 +47,7 @@ func (t *Txn) AlterStatistics(ctx context.Context, table *Table, places []string
 		}
 		*writeID = t.WriteID
 	}
+	t.counted = now
 	valid := now.spellWrites(table.Name)
 	if len(table.PartitionKeys) == 0 {
 		return t.stampTable(ctx, valid, stamp)
@@ -96,6 +97,27 @@ func (t *Txn) stampPartitions(ctx context.Context, table *Table, names []string,
 		return err
 	}), "store the statistics of the partitions of", "table "+table.Name.String())
 }
+
+// Statistician adds to what AlterStatistics has stored on Hive 4, once the transaction has
+// committed. Should another write have come between, the server unmarks the statistics.
+func (t *Txn) Statistician() Statistician { return txnStatistician{t.client, t} }
+
+type txnStatistician struct {
+	client
+	txn *Txn
+}
+
+func (s txnStatistician) SetColumnStatistics(ctx context.Context, table TableName, places map[string][]ColumnStatistics) error {
+	seen := s.txn.counted
+	withoutOwn := func(ids []int64) []int64 {
+		return slices.DeleteFunc(slices.Clone(ids), func(id int64) bool { return id == s.txn.WriteID })
+	}
+	seen.Writes.Except, seen.OpenWrites = withoutOwn(seen.Writes.Except), withoutOwn(seen.OpenWrites)
+	return s.setColumnStatistics(ctx, table, places, hms.SetPartitionsStatsRequest{WriteId: s.txn.WriteID, ValidWriteIdList: new(seen.spellWrites(table))})
+}
+
+// DeleteColumnStatistics leaves them unmarked, as Hive does: the server refuses to delete those of a transactional table.
+func (txnStatistician) DeleteColumnStatistics(context.Context, TableName, string) error { return nil }
 
 func (s Snapshot) spellWrites(table TableName) string {
 	aborted := slices.DeleteFunc(slices.Clone(s.Writes.Except), func(id int64) bool {

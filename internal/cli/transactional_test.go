@@ -86,23 +86,20 @@ func (s hiveSite) sourceValue(query string) (value string) {
 	return value
 }
 
-// counts checks count(*) where Hive may take it from the statistics, and whether Hive 4 does.
-func (s hiveSite) counts(rows int, fromStatistics bool) {
+func (s hiveSite) counts(rows int, known bool) {
 	s.t.Helper()
-	s.hive.Exec(s.t, "set hive.compute.query.using.stats=true")
-	s.hiveSays("select count(*) from t", fmt.Sprintf("[[%d]]", rows))
-	if used := s.answersWithoutJob(); used != (s.four && fromStatistics) {
-		s.t.Errorf("Hive answers from the statistics: %v", used)
-	}
-	s.hive.Exec(s.t, "set hive.compute.query.using.stats=false")
+	s.fromStatistics("select count(*) from t", fmt.Sprintf("[[%d]]", rows), known)
 }
 
-// answersWithoutJob counts the rows under a setting that fails any job.
-func (s hiveSite) answersWithoutJob() bool {
-	s.hive.Exec(s.t, "set mapreduce.framework.name=none")
-	defer s.hive.Exec(s.t, "set mapreduce.framework.name=local")
-	_, err := s.hive.Try("select count(*) from t")
-	return err == nil
+// fromStatistics checks an answer that Hive may take from the statistics. If it is known,
+// Hive 4 must give it under a setting that fails any job.
+func (s hiveSite) fromStatistics(query, want string, known bool) {
+	s.t.Helper()
+	if s.hive.Exec(s.t, "set hive.compute.query.using.stats=true"); known && s.four {
+		s.hive.Exec(s.t, "set mapreduce.framework.name=none")
+	}
+	s.hiveSays(query, want)
+	s.hive.Exec(s.t, "set hive.compute.query.using.stats=false", "set mapreduce.framework.name=local")
 }
 
 func (s hiveSite) compact(partition, kind string) {
@@ -123,6 +120,7 @@ func TestHiveUpdatesAndCompactsAnImportedTable(t *testing.T) {
 		s.create(acidStanza, "--where=id<=40000", "-m2")
 		s.must(s.load("--where=id between 40001 and 49000"))
 		s.counts(49000, true)
+		s.fromStatistics("select min(id), max(id), count(s) from t", "[[1 49000 49000]]", true)
 		s.hive.Exec(s.t, "update t set s = 'updated' where id % 1000 = 0")
 		s.compact("", "major")
 		s.must(s.load("--where=id>49000"))
@@ -132,7 +130,7 @@ func TestHiveUpdatesAndCompactsAnImportedTable(t *testing.T) {
 
 		s.must(s.load("--where=id<=30", "--overwrite"))
 		s.has("id <= 30")
-		s.counts(30, true)
+		s.fromStatistics("select count(*), max(id) from t", "[[30 30]]", true)
 		s.must(s.load("--where=id<0", "--overwrite"))
 		s.has("id < 0")
 	})
@@ -144,6 +142,7 @@ func TestImportsIntoTransactionalPartitionsAndBuckets(t *testing.T) {
 			"insert into t partition (p = 1) values (1000, md5('1000'))")
 		s.must(s.load("--where=id<1000 and p < 2"))
 		s.must(s.load("--where=id<=600 and p <> 1", "--overwrite"))
+		s.fromStatistics("select count(*), max(id) from t where p = 0", "[[200 600]]", true)
 		s.counts(734, true)
 		s.hive.Exec(s.t, "delete from t where id % 5 = 0")
 		s.compact("p=0", "major")
@@ -223,6 +222,7 @@ func TestMergesIntoAFullACIDTable(t *testing.T) {
 		s.source.Exec(s.t, "delete from t where id = 100; insert into t values (100, 'updated', 0)")
 		const kept = "id <= 30000 or id % 100 = 0"
 		s.counts(30200, true)
+		s.fromStatistics("select max(id) from t", "[[50000]]", false)
 		s.has(kept)
 		s.compact("p=0", "minor")
 		s.compact("p=1", "major")
