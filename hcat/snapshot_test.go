@@ -144,7 +144,7 @@ func (s site) strayWrite() *metastore.Txn {
 	s.must(err)
 	name, err := write.Path(0, d.Layout)
 	name = d.Location.Join(name).Path
-	s.must(errors.Join(err, w.Write(batchtest.Build(s, d.Schema, []string{"99", "stray"})), w.Close(),
+	s.must(errors.Join(err, w.Write(batchtest.Build(s, d.Schema, []string{"99", "stray", batchtest.Null}[:len(d.Schema)])), w.Close(),
 		os.Mkdir(path.Dir(name), 0o777), os.WriteFile(name, file.Bytes(), 0o666)))
 	return txn
 }
@@ -164,8 +164,9 @@ func TestReadsWhatHiveUpdatedAndCompacted(t *testing.T) {
 		s.exec("DELETE FROM t WHERE n = 4")
 		s.compact("major")
 		s.agreeFrom(2, "base_0000006")
+		s.exec("ALTER TABLE t ADD COLUMNS (d date)")
 		s.strayWrite()
-		s.exec("ALTER TABLE t ADD COLUMNS (d date)", "INSERT INTO t VALUES (5, 'e', '2020-02-29')")
+		s.exec("INSERT INTO t VALUES (5, 'e', '2020-02-29')")
 		s.agree(3)
 	})
 }

@@ -4,6 +4,7 @@ package cli
 
 import (
 	"bytes"
+	"fmt"
 	"io"
 	"net"
 	"os"
@@ -192,5 +193,24 @@ func TestTransactionalLoadsTakeTurnsWithAnOverwrite(t *testing.T) {
 
 		first = s.interrupt(func(*os.Process) { s.must(direct.load("--where=id=1")) })
 		s.counts(2*50001, first.ProcessState.Success())
+	})
+}
+
+func TestHiveInsertsDuringATransactionalLoadOnHDFS(t *testing.T) {
+	eachHiveSite(t, func(s hiveSite) {
+		root := testenv.HDFS(s.t)
+		s.hive.Exec(s.t, fmt.Sprintf("alter database %s set %slocation '%s'", s.name, map[bool]string{true: "managed"}[s.four], root))
+		s.create(acidStanza, "--where=id=1")
+		if got := s.must(s.command("describe", s.table)); !strings.Contains(got, root+"/t") {
+			s.t.Fatalf("the table is %s", got)
+		}
+		insert := func(*os.Process) { s.hive.Exec(s.t, "insert into t values (2, md5('2'), 2)") }
+		run := s.interrupt(insert, "--where=id>2")
+		s.counts(50000, run.ProcessState.Success())
+
+		// This insert has the later write id, so it outlives the overwrite.
+		s.interrupt(insert, "--where=id>3", "--overwrite")
+		s.counts(49998, false)
+		s.has("id = 2 or id > 3")
 	})
 }
