@@ -112,9 +112,10 @@ func (s *session) Confirm(ctx context.Context) error {
 	return err
 }
 
-// writeCounters count every statement that changes rows, which an administrator can run even on a read-only server.
+// writeCounters count every statement that changes rows, which an administrator can run even on a
+// read-only server, and what a Galera cluster applies.
 const writeCounters = `'Com_insert', 'Com_insert_select', 'Com_update', 'Com_update_multi', 'Com_delete', 'Com_delete_multi',
-	'Com_replace', 'Com_replace_select', 'Com_load'`
+	'Com_replace', 'Com_replace_select', 'Com_load', 'wsrep_last_committed'`
 
 // stoppedAt says how far a stopped, read-only replica has got. For any other server,
 // and for an account that may not ask, it is empty.

@@ -95,7 +95,9 @@ func newRows(s *session, columns []db.Column, schema batch.Schema) *rows {
 func (*rows) ZeroDates() int64 { return 0 }
 
 func (r *rows) Close() error {
-	if r.end == nil {
+	if !r.hasSavepoint {
+		return r.Abandon(nil)
+	} else if r.end == nil {
 		r.Interrupt(r.cancel, func() {
 			_ = r.receive(func(byte, []byte) error { return nil }) // it ends in the error that was asked for
 			r.aborted = true

@@ -25,6 +25,7 @@ type session struct {
 	types          map[typeKey]typemap.SQLType
 	pid            string // of its process on the server, if known
 	cancel         func(context.Context) error
+	hasSavepoint   bool        // as it does within a snapshot
 	aborted        bool        // by closing a chunk early, so that the transaction must go back to its savepoint
 	anchor         *db.Token   // for the snapshot that it exported
 	standby        bool        // known once it has exported one

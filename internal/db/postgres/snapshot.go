@@ -47,7 +47,7 @@ func (s *session) Begin(ctx context.Context, relations []*db.Relation, o db.Snap
 // open runs the statements that start a transaction. It then exports the snapshot, if
 // asked to, and sets the savepoint to which a cancelled query goes back.
 func (s *session) open(ctx context.Context, statements string, export bool) error {
-	if !export {
+	if s.hasSavepoint = true; !export {
 		return db.Exec(ctx, s, statements+"SELECT 1; SAVEPOINT reading")
 	}
 	rows, err := db.Query(ctx, s, statements+"SELECT pg_export_snapshot(), pg_is_in_recovery(); SAVEPOINT reading")
