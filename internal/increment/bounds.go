@@ -121,7 +121,7 @@ func (in *Increment) raiseFloor(ctx context.Context, source db.Source, floor, ov
 		slog.Info(fmt.Sprintf("Open transactions cannot be seen, since %s. The next run looks for late rows within --overlap %s.", activity.Hidden, text))
 	}
 	if floor = in.lower(floor, overlap); len(activity.Open) > 0 {
-		floor = in.holdFloor(floor, activity.Open)
+		floor = in.holdFloor(floor, activity)
 	}
 	if in.old.floor.Less(floor) {
 		in.next.floor, in.next.above = floor, false
@@ -131,12 +131,13 @@ func (in *Increment) raiseFloor(ctx context.Context, source db.Source, floor, ov
 
 // holdFloor gives the floor that is safe while transactions stay open: the one that an
 // earlier run could not take, if those that it waited for have ended since.
-func (in *Increment) holdFloor(wanted db.Position, open db.Transactions) (safe db.Position) {
+func (in *Increment) holdFloor(wanted db.Position, activity db.Activity) (safe db.Position) {
+	open := activity.Open
 	slog.Warn(fmt.Sprintf("After --wait %s, a transaction is still open in %s. Rows that it commits are found by a later run, which has more to read.",
 		in.Wait, open))
 	in.state.NextFloor, in.state.Awaited = wanted, slices.Sorted(maps.Keys(open))
 	switch saved := in.Saved; {
-	case saved == nil || saved.Mark != in.old.String():
+	case saved == nil || saved.Mark != in.old.String() || activity.Hidden != "":
 		return ""
 	case slices.ContainsFunc(saved.Awaited, func(id string) bool { return open[id] != "" }):
 		in.state.NextFloor, in.state.Awaited = saved.NextFloor, saved.Awaited
