@@ -98,13 +98,13 @@ func (c *command) printMark(in *increment.Increment, state *increment.State) {
 	if c.saved == nil {
 		log("Incremental import complete! To run another incremental import of all data following this import, supply the following arguments:")
 		log(" --incremental " + string(in.Mode))
-		log("  --check-column " + in.Options.Column)
+		log("  --check-column " + in.Column)
 		log("  --last-value " + state.LastValue)
 		log("(Consider saving this with 'ladle job --create')")
 	} else if state.Mark != "" {
 		c.saved.reached = state
 		log("Saving incremental import state to the metastore")
 	}
-	c.console.result("mark", map[string]string{"incremental": string(in.Mode), "check_column": in.Options.Column, "last_value": state.LastValue},
+	c.console.result("mark", map[string]string{"incremental": string(in.Mode), "check_column": in.Column, "last_value": state.LastValue},
 		"  Last value: "+state.LastValue)
 }

@@ -54,11 +54,12 @@ func (c *command) createJob(ctx context.Context, store *jobs.Store, name string)
 		return fmt.Errorf("--create needs a tool after -- and a space, as in: ladle job --create %s -- import --connect URL --table NAME", name)
 	}
 	t, err := findTool(c.rest[0])
-	if err != nil {
+	switch {
+	case err != nil:
 		return err
-	} else if t.refusal != "" {
+	case t.refusal != "":
 		return fmt.Errorf("%s: %s", t.name, t.refusal)
-	} else if t.name == "job" {
+	case t.name == "job":
 		return errors.New("a job cannot run the job tool; name another, such as import")
 	}
 	given, err := parseArguments(t, c.rest[1:])

@@ -89,7 +89,7 @@ func Begin(ctx context.Context, source db.Source, r *db.Relation, target Target,
 
 // findOld chooses among the target's mark, the job's copy and --last-value.
 func (in *Increment) findOld(target Target) error {
-	given, err := in.parse(cmp.Or(in.Options.LastValue, Start))
+	given, err := in.parse(cmp.Or(in.LastValue, Start))
 	if err != nil {
 		return err
 	}

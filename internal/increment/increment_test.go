@@ -21,7 +21,7 @@ func scaleOf(t testing.TB, class typemap.Class) scale {
 
 func TestLastValuesAsPeopleTypeThem(t *testing.T) {
 	for class, cases := range map[typemap.Class]map[string]string{
-		typemap.Decimal:   {"NULL": "null", " +007.50\r": "7.5", "'1e3'": "1000", "-5": "-5", "1,000": "no number", "1e999": "no number"},
+		typemap.Decimal:   {"NULL": "null", "\" +007.50\r\"": "7.5", "'1e3'": "1000", "-5": "-5", "1,000": "no number", "1e999": "no number"},
 		typemap.Date:      {"2024-1-5": "2024-01-05", "0": "null", "1969-12-31 12:00": "1969-12-31 12:00:00", "05/01/2024": "no time"},
 		typemap.Timestamp: {"'2024-01-05T10:00:00.0'": "2024-01-05 10:00:00", "0000-00-00 00:00:00": "null", "2024-01-05 10:00:00+01": "no time"},
 		typemap.Instant: {

@@ -1,7 +1,9 @@
 package jobs
 
 import (
+	"database/sql"
 	"errors"
+	"os"
 	"path/filepath"
 	"reflect"
 	"sync"
@@ -13,6 +15,34 @@ import (
 
 func TestSQLite(t *testing.T) {
 	testStore(t, db.Config{URL: "jdbc:sqlite:" + filepath.Join(t.TempDir(), "new", "jobs.db")})
+}
+
+// A process that is killed while it writes leaves a journal, which copies of its files stand for.
+func TestAKilledWritersJournalIsUndone(t *testing.T) {
+	ctx, live, left := t.Context(), filepath.Join(t.TempDir(), "jobs.db"), filepath.Join(t.TempDir(), "jobs.db")
+	s := must(Open(ctx, db.Config{URL: "jdbc:sqlite:" + live}))
+	if err := errors.Join(s.Create(ctx, "j", Definition{}), s.Close()); err != nil {
+		t.Fatal(err)
+	}
+	database := must(sql.Open("sqlite", live+"?_pragma=cache_size(1)"))
+	defer database.Close()
+	tx := must(database.Begin())
+	defer tx.Rollback() //nolint:errcheck // the copies are what counts
+	must(tx.Exec("UPDATE ladle_jobs SET name = 'half', state = zeroblob(1000000)"))
+	kill := func() {
+		for _, suffix := range []string{"", "-journal"} {
+			if err := os.WriteFile(left+suffix, must(os.ReadFile(live+suffix)), 0o600); err != nil {
+				t.Fatal(err)
+			}
+		}
+	}
+	kill()
+	s = must(Open(ctx, db.Config{URL: "jdbc:sqlite:" + left}))
+	defer s.Close()
+	kill()
+	if names, err := s.Names(ctx); err != nil || !reflect.DeepEqual(names, []string{"j"}) {
+		t.Errorf("got %q, %v", names, err)
+	}
 }
 
 func must[T any](value T, err error) T {

@@ -24,7 +24,7 @@ const (
 
 // lock takes a lock that ends with this process: a server's on the connection, or else one on a file.
 func (s *Store) lock(ctx context.Context, name string, wait time.Duration) (unlock func(), err error) {
-	key := int64(xxhash.Sum64String("ladle job " + name) >> 1)
+	key := int64(xxhash.Sum64String("ladle job "+name) >> 1)
 	for deadline := time.Now().Add(wait); ; {
 		if unlock, err = s.tryLock(ctx, key); !errors.Is(err, store.ErrLocked) {
 			return unlock, err

@@ -4,12 +4,15 @@ package jobs
 
 import (
 	"context"
+	"database/sql"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
+
+	_ "modernc.org/sqlite" // the driver named below
 
 	"ladle/internal/db"
 	"ladle/internal/db/sources"
@@ -30,7 +33,7 @@ func Open(ctx context.Context, c db.Config) (*Store, error) {
 	s := new(Store)
 	if file, ok := strings.CutPrefix(c.URL, "jdbc:sqlite:"); ok {
 		s.file, _, _ = strings.Cut(file, "?")
-		if err := touch(s.file); err != nil {
+		if err := touch(ctx, s.file); err != nil {
 			return nil, fmt.Errorf("open the job store: %w", err)
 		}
 	}
@@ -41,25 +44,33 @@ func Open(ctx context.Context, c db.Config) (*Store, error) {
 	if err != nil {
 		return nil, fmt.Errorf("open the job store: %s", strings.ReplaceAll(err.Error(), "--connect", "--meta-connect"))
 	}
-	s.x = s.session.Syntax()
+	if s.x = s.session.Syntax(); s.file != "" {
+		s.session = writer{s.session}
+	}
 	if err := s.prepare(ctx); err != nil {
 		return nil, errors.Join(fmt.Errorf("open the job store: %w", err), s.Close())
 	}
 	return s, nil
 }
 
-func touch(file string) error {
+// touch makes a SQLite file, or undoes what a killed process was writing to it.
+func touch(ctx context.Context, file string) error {
 	if err := os.MkdirAll(filepath.Dir(file), 0o777); err != nil {
 		return err
 	}
-	// Closing a file drops all of this process's locks on it, so one that exists is not opened.
-	f, err := os.OpenFile(file, os.O_RDONLY|os.O_CREATE|os.O_EXCL, 0o666)
-	if errors.Is(err, os.ErrExist) {
-		return nil
-	} else if err != nil {
+	database, err := sql.Open("sqlite", file+"?_pragma=busy_timeout(60000)")
+	if err != nil {
 		return err
 	}
-	return f.Close()
+	_, err = database.ExecContext(ctx, "SELECT 1 FROM sqlite_schema")
+	return errors.Join(err, database.Close())
+}
+
+// A writer reads with the right to write, without which SQLite cannot get past a killed process's journal.
+type writer struct{ db.Session }
+
+func (w writer) Run(ctx context.Context, statement string, out db.ResultWriter) (int64, error) {
+	return w.Eval(ctx, statement, out)
 }
 
 // Close ends the connection.
@@ -90,12 +101,12 @@ func (s *Store) createTables(ctx context.Context) (err error) {
 	if s.x.MySQL { // whose text would ignore case, and may lack characters
 		name, text = "varbinary(255)", "longblob"
 	}
-	for _, sql := range []string{
+	for _, statement := range []string{
 		"CREATE TABLE IF NOT EXISTS ladle_jobs (name %[1]s NOT NULL PRIMARY KEY, definition %[2]s NOT NULL, state %[2]s NOT NULL)",
 		`CREATE TABLE IF NOT EXISTS ladle_runs (job %[1]s NOT NULL, run bigint NOT NULL, started %[1]s NOT NULL, seconds double precision NOT NULL,
 			row_count bigint NOT NULL, mark %[1]s NOT NULL, outcome %[1]s NOT NULL, error %[2]s NOT NULL, PRIMARY KEY (job, run))`,
 	} {
-		if _, err := s.change(ctx, fmt.Sprintf(sql, name, text)); err != nil {
+		if _, err := s.change(ctx, fmt.Sprintf(statement, name, text)); err != nil {
 			return err
 		}
 	}
@@ -107,20 +118,20 @@ func (s *Store) createTables(ctx context.Context) (err error) {
 }
 
 // bind puts values in the places of %v, and quotes those that are strings.
-func (s *Store) bind(sql string, values []any) string {
+func (s *Store) bind(statement string, values []any) string {
 	for i, value := range values {
 		if text, ok := value.(string); ok {
 			values[i] = s.x.Text(strings.ToValidUTF8(strings.ReplaceAll(text, "\x00", ""), "?"))
 		}
 	}
-	return fmt.Sprintf(sql, values...)
+	return fmt.Sprintf(statement, values...)
 }
 
-func (s *Store) query(ctx context.Context, sql string, values ...any) ([][]string, error) {
-	return db.Query(ctx, s.session, s.bind(sql, values))
+func (s *Store) query(ctx context.Context, statement string, values ...any) ([][]string, error) {
+	return db.Query(ctx, s.session, s.bind(statement, values))
 }
 
 // change runs and commits a statement that has no result.
-func (s *Store) change(ctx context.Context, sql string, values ...any) (int64, error) {
-	return s.session.Eval(ctx, s.bind(sql, values), nil)
+func (s *Store) change(ctx context.Context, statement string, values ...any) (int64, error) {
+	return s.session.Eval(ctx, s.bind(statement, values), nil)
 }
