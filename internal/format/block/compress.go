@@ -80,12 +80,8 @@ func (e Effort) newCompressor(codec format.Codec) compressor {
 			return buf[:n]
 		}
 	case format.Zstd:
-		speed, window := zstd.SpeedDefault, 256<<10
-		if e == Usual {
-			window = 1 << 20
-		} else if e == Thorough {
-			speed = zstd.SpeedBetterCompression
-		}
+		speed := [...]zstd.EncoderLevel{Quick: zstd.SpeedDefault, Usual: zstd.SpeedDefault, Thorough: zstd.SpeedBetterCompression}[e]
+		window := [...]int{Quick: 256 << 10, Usual: 1 << 20, Thorough: 256 << 10}[e]
 		encoder, _ := zstd.NewWriter(nil, zstd.WithEncoderConcurrency(1), zstd.WithZeroFrames(true), zstd.WithEncoderLevel(speed),
 			zstd.WithWindowSize(window), zstd.WithEncoderCRC(e == Usual), zstd.WithAllLitEntropyCompression(true))
 		return func(buf, src []byte) []byte { return encoder.EncodeAll(src, buf) }
