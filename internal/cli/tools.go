@@ -80,6 +80,8 @@ func findTool(name string) (*tool, error) {
 		name = "help"
 	case "--version", "-version":
 		name = "version"
+	case taskTool.name:
+		return &taskTool, nil
 	}
 	var names []string
 	for _, t := range tools() {
