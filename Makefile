@@ -43,6 +43,13 @@ test-all: test-cluster test-secure test-yarn
 test-cluster:
 	$(SERVERS) -set cluster go test -count=1 -timeout 40m -tags servers,cluster ./...
 
+# One package at a time, since the tests fail one shared cluster over.
+test-secure:
+	$(SERVERS) -set secure go test -count=1 -timeout 15m -p 1 -tags secure -run Secure ./internal/store/hdfs ./metastore ./internal/cli
+
+test-yarn:
+	CGO_ENABLED=0 $(SERVERS) -set yarn go test -count=1 -timeout 20m -tags yarn ./internal/yarn
+
 test-soak:
 	$(SERVERS) -set cluster go test -count=1 -timeout 60m -tags servers,cluster,soak -v -run RandomMoments ./internal/cli
 

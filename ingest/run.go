@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"ladle/internal/commit"
 	"ladle/internal/dataset"
@@ -78,15 +79,23 @@ func (j *Job) merge(ctx context.Context, i int, run *commit.Run, intake dataset.
 		return 0, err
 	} else if old != nil {
 		defer old.Close()
+	} else if j.keyIsUnique(j.Plans[i]) {
+		return 0, nil
 	}
 	target := merge.Target{Destination: &j.Plans[i].Destination, Stores: j.options.Stores, Stage: run.Stage, Partitions: j.targets[i].Partitions}
 	return j.Plans[i].Merge.Apply(ctx, target, intake, old)
 }
 
+// keyIsUnique reports whether the merge key is the source's primary key, with its values unchanged.
+func (j *Job) keyIsUnique(p *Plan) bool {
+	return p.Relation.Table != nil && slices.EqualFunc(p.Relation.Table.PrimaryKey, j.options.MergeKey, strings.EqualFold) &&
+		j.options.DelimsReplacement == nil && j.options.Overrides == nil
+}
+
 // stage moves the rows, here or through the engine, and sums up what the tasks report.
 func (j *Job) stage(ctx context.Context, work *Work) (_ Result, err error) {
 	results := make([]Result, 1)
-	if j.options.Engine == nil {
+	if j.options.Engine == nil || len(j.Plans[0].Chunks) == 0 {
 		task := work.Task(0, 1)
 		task.meters = j.meters
 		results[0], err = task.Run(ctx, j.snapshot, j.options.Stores)

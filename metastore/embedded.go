@@ -16,10 +16,8 @@ import (
 	"ladle/internal/store"
 )
 
-// embeddedSteps build catalog.db. Its format, kept in SQLite's user_version, is the number that it has had.
-var embeddedSteps = [...]string{embeddedSchema, embeddedPartitions}
-
-const embeddedVersion = len(embeddedSteps)
+// embeddedVersion is the format of catalog.db, kept in SQLite's user_version.
+const embeddedVersion = 1
 
 const embeddedSchema = `
 CREATE TABLE databases (name TEXT PRIMARY KEY, comment TEXT NOT NULL, location TEXT NOT NULL) STRICT;
@@ -65,11 +63,10 @@ func (e *embedded) prepare(ctx context.Context, tx *sql.Tx) error {
 	if err := tx.QueryRowContext(ctx, "PRAGMA user_version").Scan(&version); err != nil || version == embeddedVersion {
 		return err
 	}
-	if version < 0 || version > embeddedVersion {
+	if version != 0 {
 		return fmt.Errorf("it has format %d, and this version of Ladle knows only format %d: upgrade Ladle", version, embeddedVersion)
 	}
-	steps := strings.Join(embeddedSteps[version:], "")
-	if _, err := tx.ExecContext(ctx, fmt.Sprintf("%s PRAGMA user_version = %d", steps, embeddedVersion)); err != nil || version > 0 {
+	if _, err := tx.ExecContext(ctx, fmt.Sprintf("%s %s PRAGMA user_version = %d", embeddedSchema, embeddedPartitions, embeddedVersion)); err != nil {
 		return err
 	}
 	return insertDatabase(ctx, tx, Database{Name: "default", Location: e.warehouse.String()})

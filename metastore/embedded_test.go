@@ -32,14 +32,6 @@ func TestEmbedded(t *testing.T) {
 	}
 }
 
-func TestEmbeddedUpgradesItsFormat(t *testing.T) {
-	dir := t.TempDir()
-	c := openEmbedded(t, dir)
-	_, err := c.(*embedded).db.ExecContext(t.Context(), "DROP TABLE partitions; PRAGMA user_version = 1")
-	fixture{T: t}.must(errors.Join(err, c.Close()))
-	testPartitions(newFixture(t, openEmbedded(t, dir)))
-}
-
 func TestEmbeddedRefusesWhatItCannotRead(t *testing.T) {
 	dir := t.TempDir()
 	file := filepath.Join(dir, "catalog.db")

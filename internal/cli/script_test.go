@@ -37,7 +37,9 @@ func runScripts(t *testing.T, folder string, more scriptCommands) {
 			env.Values[stateKey{}] = map[any]any{testKey{}: env.T()}
 			env.Setenv("HOME", filepath.Join(env.WorkDir, "home"))
 			env.Setenv("TZ", "UTC")
-			return nil
+			checkout, err := filepath.Abs("../..")
+			env.Setenv("CHECKOUT", checkout)
+			return err
 		},
 	})
 }
