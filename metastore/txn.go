@@ -137,6 +137,10 @@ func (t *Txn) Touch(ctx context.Context, partitions []string) error {
 
 // Commit makes the writes visible. After an error, only Settle tells whether it did.
 func (t *Txn) Commit(ctx context.Context) error {
+	// Asked for a write id in an aborted transaction, the server fails without saying why.
+	if err := t.Check(ctx); err != nil {
+		return err
+	}
 	// Dropping a table forgets its write ids, and a new one of its name would not see these files.
 	had := t.WriteID
 	if err := t.allocate(ctx); err != nil {

@@ -226,7 +226,7 @@ func TestTheServerTellsItsTimeout(t *testing.T) {
 	})
 }
 
-func TestCreatesTransactionalTablesWhereHiveWould(t *testing.T) {
+func TestCreatesAndDropsTransactionalTables(t *testing.T) {
 	eachTransactor(t, func(f txnFixture) {
 		database := newFixture(f.T, f.client).database.Name
 		root, err := f.client.ManagedRoot(f.Context(), database)
@@ -244,6 +244,17 @@ func TestCreatesTransactionalTablesWhereHiveWould(t *testing.T) {
 			plain := strings.NewReplacer("file://", "", "file:", "").Replace
 			if f.must(err); got.TableType != ManagedTable || plain(got.Sd.Location) != plain(root)+"/"+request.TableName {
 				f.Errorf("the table is a %s at %s, and the root is %s", got.TableType, got.Sd.Location, root)
+			}
+
+			f.table = TableName{database, request.TableName}
+			f.finish(f.begin(Append, "first"))
+			second := f.begin(Append, "second")
+			f.must(f.client.DropTable(f.Context(), f.table))
+			// Hive 4 keeps the write ids of a table whose files are kept.
+			if err := second.Commit(f.Context()); err != nil {
+				wantError(f.T, err, nil, "was dropped")
+			} else if !f.begin(Read, "").Snapshot.Writes.Has(second.WriteID) {
+				f.Errorf("write %d committed, but does not show", second.WriteID)
 			}
 		}
 	})

@@ -168,7 +168,7 @@ func (w *eventWriter) write(ids []RowID) error {
 		columns[writeColumn][i], columns[bucketColumn][i], columns[rowIDColumn][i] = id.Write, id.Bucket, id.Row
 	}
 	w.events.Rows = len(ids)
-	err := w.Writer.Write(w.events)
+	err := w.Write(w.events)
 	w.before, w.last = w.before+int64(len(ids)), ids[len(ids)-1]
 	return err
 }
