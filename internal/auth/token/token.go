@@ -12,6 +12,7 @@ import (
 	"google.golang.org/protobuf/encoding/protowire"
 
 	"ladle/internal/smallfile"
+	"ladle/internal/writable"
 )
 
 // FileVariable is the environment variable that names a process's token file.
@@ -39,11 +40,13 @@ type Token struct {
 // String leaves the password out.
 func (t Token) String() string { return fmt.Sprintf("%s for %q", t.Kind, t.Service) }
 
+var errDamaged = errors.New("it is cut short or damaged")
+
 // Owner is the user or principal that a delegation token stands for.
 func (t Token) Owner() string {
-	r := reader{rest: t.Identifier}
-	r.take(1) // the version
-	return r.text()
+	r := writable.Cursor{Rest: t.Identifier}
+	r.Bytes(1) // the version
+	return string(r.Text())
 }
 
 // A File holds tokens and secret keys, each by its alias.
@@ -93,16 +96,24 @@ func Parse(data []byte) (File, error) {
 }
 
 func (f File) parseWritable(body []byte) error {
-	r := reader{rest: body}
-	for n := r.count(); n > 0 && r.err == nil; n-- {
-		alias := r.text()
-		f.Tokens[alias] = Token{Identifier: r.bytes(), Password: r.bytes(), Kind: r.text(), Service: r.text()}
+	r := writable.Cursor{Rest: body}
+	count := func() int64 {
+		n := r.VInt()
+		r.Failed = r.Failed || n < 0
+		return n
 	}
-	for n := r.count(); n > 0 && r.err == nil; n-- {
-		alias := r.text()
-		f.Secrets[alias] = r.bytes()
+	for n := count(); n > 0 && !r.Failed; n-- {
+		alias := string(r.Text())
+		f.Tokens[alias] = Token{Identifier: r.Text(), Password: r.Text(), Kind: string(r.Text()), Service: string(r.Text())}
 	}
-	return r.err
+	for n := count(); n > 0 && !r.Failed; n-- {
+		alias := string(r.Text())
+		f.Secrets[alias] = r.Text()
+	}
+	if r.Failed {
+		return errDamaged
+	}
+	return nil
 }
 
 // parseProtobuf reads a CredentialsProto of Hadoop's Security.proto.
@@ -155,16 +166,16 @@ func (b byTag) last(tag protowire.Number) []byte {
 
 // Bytes spells f in the layout that every version of Hadoop reads.
 func (f File) Bytes() []byte {
-	data := appendCount(append([]byte(magic), writableFormat), len(f.Tokens))
+	data := writable.AppendVInt(append([]byte(magic), writableFormat), int64(len(f.Tokens)))
 	for _, alias := range slices.Sorted(maps.Keys(f.Tokens)) {
 		t := f.Tokens[alias]
 		for _, part := range [][]byte{[]byte(alias), t.Identifier, t.Password, []byte(t.Kind), []byte(t.Service)} {
-			data = appendBytes(data, part)
+			data = writable.AppendText(data, part)
 		}
 	}
-	data = appendCount(data, len(f.Secrets))
+	data = writable.AppendVInt(data, int64(len(f.Secrets)))
 	for _, alias := range slices.Sorted(maps.Keys(f.Secrets)) {
-		data = appendBytes(appendBytes(data, alias), f.Secrets[alias])
+		data = writable.AppendText(writable.AppendText(data, alias), f.Secrets[alias])
 	}
 	return data
 }

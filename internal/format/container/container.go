@@ -14,6 +14,7 @@ import (
 
 	"ladle/internal/format"
 	"ladle/internal/format/codec"
+	"ladle/internal/writable"
 )
 
 // MaxBlock is the size of the largest record, block or row group that is written or read.
@@ -79,16 +80,16 @@ func NewWriter(out io.Writer, h Header) (_ *Writer, err error) {
 	rand.Read(w.sync[len(syncEscape):])
 	p := []byte(h.Magic)
 	if h.Magic == SequenceMagic {
-		p = append(AppendText(AppendText(p, []byte(h.Key)), []byte(h.Value)), flag(h.Compressed()), flag(h.Blocks))
+		p = append(writable.AppendText(writable.AppendText(p, []byte(h.Key)), []byte(h.Value)), flag(h.Compressed()), flag(h.Blocks))
 	} else {
 		p = append(p, flag(h.Compressed()))
 	}
 	if h.Compressed() {
-		p = AppendText(p, []byte(codec.Class(h.Codec)))
+		p = writable.AppendText(p, []byte(codec.Class(h.Codec)))
 	}
 	p = binary.BigEndian.AppendUint32(p, uint32(len(h.Metadata)))
 	for _, key := range slices.Sorted(maps.Keys(h.Metadata)) {
-		p = AppendText(AppendText(p, []byte(key)), []byte(h.Metadata[key]))
+		p = writable.AppendText(writable.AppendText(p, []byte(key)), []byte(h.Metadata[key]))
 	}
 	w.Pending = slices.Concat(p, w.sync[len(syncEscape):])
 	return w, nil

@@ -10,6 +10,7 @@ import (
 
 	"ladle/internal/format"
 	"ladle/internal/format/codec"
+	"ladle/internal/writable"
 )
 
 const (
@@ -34,7 +35,7 @@ func Open(in format.Input) (*File, error) {
 	head := make([]byte, min(in.Size(), maxHeader))
 	_, err := io.ReadFull(io.NewSectionReader(in, 0, in.Size()), head)
 	if err == nil {
-		c := Cursor{Rest: head}
+		c := writable.Cursor{Rest: head}
 		err = f.readHeader(&c)
 		f.start = int64(len(head) - len(c.Rest))
 	}
@@ -52,7 +53,7 @@ func (f *File) Explain(err error) error {
 	return err
 }
 
-func (f *File) readHeader(c *Cursor) error {
+func (f *File) readHeader(c *writable.Cursor) error {
 	var compressed bool
 	switch f.Magic = string(c.Bytes(4)); f.Magic {
 	case SequenceMagic:
@@ -165,7 +166,7 @@ func (s *Stream) More() bool {
 
 // Int reads a four-byte integer.
 func (s *Stream) Int() int64 {
-	c := Cursor{Rest: s.peek(4)}
+	c := writable.Cursor{Rest: s.peek(4)}
 	n := c.Int(4)
 	s.Skip(4)
 	return n
@@ -174,7 +175,7 @@ func (s *Stream) Int() int64 {
 // VInt reads a variable-length integer.
 func (s *Stream) VInt() int64 {
 	data := s.peek(9)
-	c := Cursor{Rest: data}
+	c := writable.Cursor{Rest: data}
 	n := c.VInt()
 	if c.Failed {
 		s.Fail(errCut)

@@ -5,8 +5,8 @@ import (
 	"math"
 
 	"ladle/internal/batch"
-	"ladle/internal/format/container"
 	"ladle/internal/format/textrow"
+	"ladle/internal/writable"
 )
 
 // A binaryDecoder is LazyBinaryColumnarSerDe's reader.
@@ -26,7 +26,7 @@ func (d *binaryDecoder) decodeField(v *batch.Vector, data []byte) error {
 
 // decodeAll adds the value that fills data.
 func (d *binaryDecoder) decodeAll(v *batch.Vector, data []byte) error {
-	c := container.Cursor{Rest: data}
+	c := writable.Cursor{Rest: data}
 	err := d.decodeValue(v, &c)
 	// A struct may have members that the table no longer declares.
 	if err == nil && (c.Failed || len(c.Rest) > 0 && v.Type.Kind != batch.Struct) {
@@ -35,7 +35,7 @@ func (d *binaryDecoder) decodeAll(v *batch.Vector, data []byte) error {
 	return err
 }
 
-func (d *binaryDecoder) decodeValue(v *batch.Vector, c *container.Cursor) error {
+func (d *binaryDecoder) decodeValue(v *batch.Vector, c *writable.Cursor) error {
 	switch kind := v.Type.Kind; kind {
 	case batch.Boolean:
 		v.Ints = append(v.Ints, min(1, c.Int(1)&0xff))
@@ -73,7 +73,7 @@ func (d *binaryDecoder) decodeValue(v *batch.Vector, c *container.Cursor) error 
 	return nil
 }
 
-func (d *binaryDecoder) decodeMember(v *batch.Vector, c *container.Cursor, present bool) error {
+func (d *binaryDecoder) decodeMember(v *batch.Vector, c *writable.Cursor, present bool) error {
 	switch kind := v.Type.Kind; {
 	case !present:
 		v.AppendNull()
@@ -86,7 +86,7 @@ func (d *binaryDecoder) decodeMember(v *batch.Vector, c *container.Cursor, prese
 	return d.decodeValue(v, c)
 }
 
-func (d *binaryDecoder) decodeList(v *batch.Vector, c *container.Cursor) error {
+func (d *binaryDecoder) decodeList(v *batch.Vector, c *writable.Cursor) error {
 	count, width := c.VInt(), int64(len(v.Children))
 	if count < 0 || count > math.MaxInt32 {
 		c.Failed = true
@@ -103,7 +103,7 @@ func (d *binaryDecoder) decodeList(v *batch.Vector, c *container.Cursor) error {
 }
 
 // decodeStruct gives NULL for members that were added after the file was written.
-func (d *binaryDecoder) decodeStruct(v *batch.Vector, c *container.Cursor) error {
+func (d *binaryDecoder) decodeStruct(v *batch.Vector, c *writable.Cursor) error {
 	var present int64
 	for i, child := range v.Children {
 		if i%8 == 0 {
@@ -118,7 +118,7 @@ func (d *binaryDecoder) decodeStruct(v *batch.Vector, c *container.Cursor) error
 	return nil
 }
 
-func (d *binaryDecoder) decodeUnion(v *batch.Vector, c *container.Cursor) error {
+func (d *binaryDecoder) decodeUnion(v *batch.Vector, c *writable.Cursor) error {
 	tag := c.Int(1)
 	c.Failed = c.Failed || tag < 0 || tag >= int64(len(v.Children))
 	v.Ints = append(v.Ints, tag)
@@ -130,7 +130,7 @@ func (d *binaryDecoder) decodeUnion(v *batch.Vector, c *container.Cursor) error 
 	return nil
 }
 
-func decodeDecimal(v *batch.Vector, c *container.Cursor) error {
+func decodeDecimal(v *batch.Vector, c *writable.Cursor) error {
 	scale := c.VInt()
 	x, ok := batch.FromBigEndian(c.Text())
 	if !ok || !x.Fits(batch.MaxPrecision) || scale < 0 || scale > batch.MaxPrecision {
@@ -144,7 +144,7 @@ func decodeDecimal(v *batch.Vector, c *container.Cursor) error {
 	return textrow.AppendAsHive(v, batch.SpellDecimal(nil, x, int(scale))) // the column was narrowed since
 }
 
-func decodeTime(c *container.Cursor) batch.Time {
+func decodeTime(c *writable.Cursor) batch.Time {
 	first := c.Int(4)
 	t := batch.Time{Seconds: first & lowSeconds}
 	if first >= 0 {

@@ -7,8 +7,8 @@ import (
 	"math"
 
 	"ladle/internal/batch"
-	"ladle/internal/format/container"
 	"ladle/internal/format/textrow"
+	"ladle/internal/writable"
 )
 
 // emptyString stands for "" at the top level, where no bytes at all mean NULL.
@@ -59,7 +59,7 @@ func (e *binaryEncoder) appendValue(dst []byte, v *batch.Vector, i int) ([]byte,
 	case batch.SmallInt:
 		return binary.BigEndian.AppendUint16(dst, uint16(v.Ints[i])), nil
 	case batch.Int, batch.BigInt:
-		return container.AppendVInt(dst, v.Ints[i]), nil
+		return writable.AppendVInt(dst, v.Ints[i]), nil
 	case batch.Float:
 		return binary.BigEndian.AppendUint32(dst, math.Float32bits(float32(v.Floats[i]))), nil
 	case batch.Double:
@@ -68,7 +68,7 @@ func (e *binaryEncoder) appendValue(dst []byte, v *batch.Vector, i int) ([]byte,
 		return appendDecimal(dst, v.Decimals[i], v.Type.Scale), nil
 	case batch.Date:
 		day, err := e.storeDay(v.Ints[i])
-		return container.AppendVInt(dst, day), err
+		return writable.AppendVInt(dst, day), err
 	case batch.Timestamp:
 		t, err := e.store(v.Times[i])
 		return appendTime(dst, t), err
@@ -95,7 +95,7 @@ func (e *binaryEncoder) appendMember(dst []byte, v *batch.Vector, i int) ([]byte
 	case v.IsNull(i):
 		return dst, nil
 	case kind.IsText() || kind == batch.Binary:
-		return container.AppendText(dst, v.Bytes(i)), nil
+		return writable.AppendText(dst, v.Bytes(i)), nil
 	case !kind.IsNested():
 		return e.appendValue(dst, v, i)
 	}
@@ -110,7 +110,7 @@ func (e *binaryEncoder) appendMember(dst []byte, v *batch.Vector, i int) ([]byte
 // appendList writes a count, a bit for each element (or key and value) that is present, and those.
 func (e *binaryEncoder) appendList(dst []byte, v *batch.Vector, i int) (_ []byte, err error) {
 	from, to := v.Offsets[i], v.Offsets[i+1]
-	dst = container.AppendVInt(dst, int64(to-from))
+	dst = writable.AppendVInt(dst, int64(to-from))
 	present, bit := len(dst), 0
 	dst = append(dst, make([]byte, ((to-from)*len(v.Children)+7)/8)...)
 	for j := from; j < to; j++ {
@@ -153,7 +153,7 @@ func appendDecimal(dst []byte, x batch.Int128, scale int) []byte {
 	for len(digits) > 1 && int8(digits[0]) == int8(digits[1])>>7 {
 		digits = digits[1:]
 	}
-	return container.AppendText(container.AppendVInt(dst, int64(scale)), digits)
+	return writable.AppendText(writable.AppendVInt(dst, int64(scale)), digits)
 }
 
 // A time is the low 31 bits of its seconds, under a flag that says that more follows:
@@ -170,9 +170,9 @@ func appendTime(dst []byte, t batch.Time) []byte {
 	}
 	dst = binary.BigEndian.AppendUint32(dst, low|moreFollows)
 	if high == 0 {
-		return container.AppendVInt(dst, reverseNanos(int64(t.Nanos)))
+		return writable.AppendVInt(dst, reverseNanos(int64(t.Nanos)))
 	}
-	return container.AppendVInt(container.AppendVInt(dst, ^reverseNanos(int64(t.Nanos))), high)
+	return writable.AppendVInt(writable.AppendVInt(dst, ^reverseNanos(int64(t.Nanos))), high)
 }
 
 // reverseNanos reverses nine digits, and so is its own inverse.

@@ -12,6 +12,7 @@ import (
 	"ladle/internal/format"
 	"ladle/internal/format/container"
 	"ladle/internal/format/textrow"
+	"ladle/internal/writable"
 )
 
 type file struct {
@@ -80,7 +81,7 @@ type reader struct {
 
 type columnReader struct {
 	data            []byte
-	values, lengths container.Cursor
+	values, lengths writable.Cursor
 	length, repeats int64
 	current         []byte
 }
@@ -152,7 +153,7 @@ func (r *reader) readGroup() error {
 	s := r.stream
 	unclaimed, keySize, packedSize := s.Int(), s.Int(), s.Int()
 	r.key = s.Buffer(r.key, packedSize)
-	key, room := container.Cursor{Rest: r.key}, int64(container.MaxBlock)
+	key, room := writable.Cursor{Rest: r.key}, int64(container.MaxBlock)
 	r.left = key.VInt()
 	for position := 0; position < r.file.width && !key.Failed; position++ {
 		packedSize, size, lengths := key.VInt(), key.VInt(), key.Text()
@@ -169,7 +170,7 @@ func (r *reader) readGroup() error {
 		if int64(len(data)) != size {
 			return fmt.Errorf("%w: a column has %d bytes, not %d", container.ErrDamaged, len(data), size)
 		}
-		*c = columnReader{data: data, values: container.Cursor{Rest: data}, lengths: container.Cursor{Rest: lengths}}
+		*c = columnReader{data: data, values: writable.Cursor{Rest: data}, lengths: writable.Cursor{Rest: lengths}}
 	}
 	if key.Failed || r.left < 0 || r.left > math.MaxInt32 || unclaimed != keySize {
 		return container.ErrDamaged

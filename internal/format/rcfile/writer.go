@@ -10,6 +10,7 @@ import (
 	"ladle/internal/format/container"
 	"ladle/internal/format/lines"
 	"ladle/internal/format/textrow"
+	"ladle/internal/writable"
 )
 
 // A row group ends at Hive's size, or at a count that bounds a run of NULLs.
@@ -100,14 +101,14 @@ func (c *columnWriter) add(cells textrow.Cells) {
 			c.repeats++
 		} else {
 			c.endRun()
-			c.lengths, c.length = container.AppendVInt(c.lengths, int64(length)), length
+			c.lengths, c.length = writable.AppendVInt(c.lengths, int64(length)), length
 		}
 	}
 }
 
 func (c *columnWriter) endRun() {
 	if c.repeats > 0 {
-		c.lengths, c.repeats = container.AppendVInt(c.lengths, int64(^c.repeats)), 0
+		c.lengths, c.repeats = writable.AppendVInt(c.lengths, int64(^c.repeats)), 0
 	}
 }
 
@@ -115,7 +116,7 @@ func (w *writer) flush() error {
 	if w.size > container.MaxBlock {
 		return container.ErrTooLarge
 	}
-	w.key, w.values = container.AppendVInt(w.key[:0], int64(w.rows)), w.values[:0]
+	w.key, w.values = writable.AppendVInt(w.key[:0], int64(w.rows)), w.values[:0]
 	for i := range w.columns {
 		c := &w.columns[i]
 		packed, err := w.file.Compress(c.data)
@@ -124,8 +125,8 @@ func (w *writer) flush() error {
 		}
 		c.endRun()
 		w.values = append(w.values, packed...)
-		w.key = container.AppendVInt(container.AppendVInt(w.key, int64(len(packed))), int64(len(c.data)))
-		w.key = container.AppendText(w.key, c.lengths)
+		w.key = writable.AppendVInt(writable.AppendVInt(w.key, int64(len(packed))), int64(len(c.data)))
+		w.key = writable.AppendText(w.key, c.lengths)
 		c.data, c.lengths = c.data[:0], c.lengths[:0]
 	}
 	packedKey, err := w.file.Compress(w.key)

@@ -10,6 +10,7 @@ import (
 	"ladle/internal/format/container"
 	"ladle/internal/format/lines"
 	"ladle/internal/format/textrow"
+	"ladle/internal/writable"
 )
 
 type file struct {
@@ -75,7 +76,7 @@ type reader struct {
 	number int // of the latest record in the part
 
 	lengthData, valueData []byte
-	lengths, values       container.Cursor
+	lengths, values       writable.Cursor
 	left                  int64 // records in the block
 }
 
@@ -113,7 +114,7 @@ func (r *reader) recordsBefore() (n int) {
 
 // next returns the text of the next record. If there is none, the stream knows whether that is an error.
 func (r *reader) next() (row []byte, ok bool) {
-	var value container.Cursor
+	var value writable.Cursor
 	if r.file.Blocks {
 		value.Rest, ok = r.nextInBlock()
 	} else {
@@ -158,7 +159,7 @@ func (r *reader) nextInBlock() ([]byte, bool) {
 		s.Skip(s.VInt()) // the keys
 		r.lengthData = s.Buffer(r.lengthData, s.VInt())
 		r.valueData = s.Buffer(r.valueData, s.VInt())
-		r.lengths, r.values = container.Cursor{Rest: r.lengthData}, container.Cursor{Rest: r.valueData}
+		r.lengths, r.values = writable.Cursor{Rest: r.lengthData}, writable.Cursor{Rest: r.valueData}
 	}
 	r.left--
 	return r.values.Bytes(r.lengths.VInt()), true

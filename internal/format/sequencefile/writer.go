@@ -10,6 +10,7 @@ import (
 	"ladle/internal/format/container"
 	"ladle/internal/format/lines"
 	"ladle/internal/format/textrow"
+	"ladle/internal/writable"
 )
 
 const (
@@ -84,7 +85,7 @@ func (w *writer) Write(b *batch.Batch) error {
 func (w *writer) add(row []byte) {
 	var number [8]byte
 	var length [9]byte
-	key, prefix := number[:4], container.AppendVInt(length[:0], int64(len(row)))
+	key, prefix := number[:4], writable.AppendVInt(length[:0], int64(len(row)))
 	if w.file.Key == longWritable {
 		key = binary.BigEndian.AppendUint64(number[:0], w.number)
 		w.number++
@@ -94,9 +95,9 @@ func (w *writer) add(row []byte) {
 		w.file.Pending = append(append(append(w.file.Pending, key...), prefix...), row...)
 		return
 	}
-	w.block[keyLengths] = container.AppendVInt(w.block[keyLengths], int64(len(key)))
+	w.block[keyLengths] = writable.AppendVInt(w.block[keyLengths], int64(len(key)))
 	w.block[keys] = append(w.block[keys], key...)
-	w.block[valueLengths] = container.AppendVInt(w.block[valueLengths], int64(len(prefix)+len(row)))
+	w.block[valueLengths] = writable.AppendVInt(w.block[valueLengths], int64(len(prefix)+len(row)))
 	w.block[values] = append(append(w.block[values], prefix...), row...)
 	w.records++
 }
@@ -104,13 +105,13 @@ func (w *writer) add(row []byte) {
 func (w *writer) flush() error {
 	if w.records > 0 {
 		w.file.Sync()
-		w.file.Pending, w.records = container.AppendVInt(w.file.Pending, w.records), 0
+		w.file.Pending, w.records = writable.AppendVInt(w.file.Pending, w.records), 0
 		for i, plain := range w.block {
 			packed, err := w.file.Compress(plain)
 			if err != nil {
 				return err
 			}
-			w.file.Pending, w.block[i] = container.AppendText(w.file.Pending, packed), plain[:0]
+			w.file.Pending, w.block[i] = writable.AppendText(w.file.Pending, packed), plain[:0]
 		}
 	}
 	return w.file.Flush()

@@ -1,4 +1,5 @@
-package container
+// Package writable spells numbers and text as Hadoop's Writables do.
+package writable
 
 import (
 	"math/bits"
@@ -24,7 +25,9 @@ func AppendVInt(dst []byte, n int64) []byte {
 }
 
 // AppendText appends Hadoop's Text: a vint length, then the bytes.
-func AppendText(dst, text []byte) []byte { return append(AppendVInt(dst, int64(len(text))), text...) }
+func AppendText[T string | []byte](dst []byte, text T) []byte {
+	return append(AppendVInt(dst, int64(len(text))), text...)
+}
 
 // A Cursor takes values from the front of Rest. Once that runs short, it sets Failed and gives zeros.
 type Cursor struct {
@@ -38,7 +41,7 @@ func (c *Cursor) Bytes(n int64) []byte {
 		c.Rest, c.Failed = nil, true
 		return nil
 	}
-	taken := c.Rest[:n]
+	taken := c.Rest[:n:n]
 	c.Rest = c.Rest[n:]
 	return taken
 }
