@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"io"
+	"os"
+	"strconv"
 
 	"golang.org/x/sync/errgroup"
 
@@ -16,7 +18,19 @@ import (
 // that reads a table as Ladle does and writes nothing.
 const floorMode = "read-and-discard"
 
-func readAndDiscard(ctx context.Context, url, table string) error {
+func floor(l load) entrant {
+	l = load{database: l.database, table: l.table, link: l.link, mappers: l.mappers}
+	return entrant{name: "floor", role: floorRole, load: l, stage: func(_ *bench, d dataset, _ place) (job, error) {
+		self, err := os.Executable()
+		return job{command: []string{self, floorMode, d.url(), d.name, strconv.Itoa(l.readers())}}, err
+	}}
+}
+
+func readAndDiscard(ctx context.Context, url, table, mappers string) error {
+	readers, err := strconv.Atoi(mappers)
+	if err != nil {
+		return err
+	}
 	source, err := sources.Open(ctx, db.Config{URL: url, User: setting("USER"), Password: setting("PASSWORD")})
 	if err != nil {
 		return err

@@ -1,6 +1,5 @@
-// Bench times Ladle and other tools as they import the same generated tables,
-// checks that each loaded the source's rows, and prints Markdown. It runs under
-// tools/servers: see docs/testing.md.
+// Bench times Ladle beside other tools on generated tables, checks what each
+// produced, and prints Markdown. It runs under tools/servers: see docs/performance.md.
 package main
 
 import (
@@ -11,29 +10,31 @@ import (
 	"log"
 	"os"
 	"os/signal"
+	"regexp"
 	"slices"
 	"strings"
 	"syscall"
 )
 
 type options struct {
-	rows, runs int
-	ladle      string // the binary
-	memory     bool
-	databases  []database
-	tables     []table
-	formats    []format
-	tools      []tool
+	rows, runs           int
+	ladle, keep, chart   string
+	peers, verbose, list bool
+	cases                []benchCase
 }
 
 func main() {
 	log.SetFlags(log.Ltime)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	var err error
-	if len(os.Args) == 4 && os.Args[1] == floorMode {
-		err = readAndDiscard(ctx, os.Args[2], os.Args[3])
+	if len(os.Args) == 5 && os.Args[1] == floorMode {
+		err = readAndDiscard(ctx, os.Args[2], os.Args[3], os.Args[4])
+	} else if o := parseFlags(); o.list {
+		for _, c := range o.cases {
+			fmt.Println(c.name)
+		}
 	} else {
-		err = run(ctx, parseFlags())
+		err = run(ctx, o)
 	}
 	stop()
 	if err != nil {
@@ -42,53 +43,61 @@ func main() {
 }
 
 func parseFlags() options {
-	o := options{databases: databases, tables: tables, formats: formats, tools: tools}
-	flag.IntVar(&o.rows, "rows", 3_000_000, "rows of lineitem; documents has a third as many")
-	flag.IntVar(&o.runs, "runs", 1, "runs of each tool, of which the median is reported")
-	flag.StringVar(&o.ladle, "ladle", "bin/ladle", "the binary to time")
-	flag.BoolVar(&o.memory, "memory", true, "also measure Ladle's memory at -m 4, at 1x and 10x the rows of lineitem")
-	subsetFlag("databases", &o.databases, func(d database) string { return d.name })
-	subsetFlag("tables", &o.tables, func(t table) string { return t.name })
-	subsetFlag("formats", &o.formats, func(f format) string { return string(f) })
-	subsetFlag("tools", &o.tools, func(t tool) string { return t.name })
+	o := options{cases: allCases()}
+	flag.IntVar(&o.rows, "rows", fullSize, "rows of lineitem, which the other tables scale with")
+	flag.IntVar(&o.runs, "runs", 3, "runs to take the median of; what is slower than "+slow.String()+" runs once")
+	flag.StringVar(&o.ladle, "ladle", "bin/ladle", "the `binary` to time")
+	flag.StringVar(&o.keep, "keep", "", "keep the generated tables and their checksums under this `name`, and reuse them")
+	flag.StringVar(&o.chart, "chart", "", "draw the headline cases in this SVG `file`")
+	flag.BoolVar(&o.peers, "peers", true, "also time Spark and Sqoop")
+	flag.BoolVar(&o.verbose, "verbose", false, "print each command line")
+	flag.BoolVar(&o.list, "list", false, "name the cases, and run none")
+	flag.Func("cases", "run only the cases whose names match this `regexp`", func(value string) error {
+		pattern, err := regexp.Compile(value)
+		if err != nil {
+			return err
+		}
+		o.cases = slices.DeleteFunc(o.cases, func(c benchCase) bool { return !pattern.MatchString(c.name) })
+		if len(o.cases) == 0 {
+			return errors.New("no case matches; -list names them")
+		}
+		return nil
+	})
 	flag.Parse()
-	if o.rows < 10 || o.runs < 1 || flag.NArg() > 0 {
-		log.Fatal("bench takes only flags, at least 10 rows and at least 1 run")
+	if o.rows < 1000 || o.runs < 1 || flag.NArg() > 0 {
+		log.Fatal("bench takes only flags, at least 1000 rows and at least 1 run")
+	}
+	if !regexp.MustCompile(`^[a-z0-9_]{0,20}$`).MatchString(o.keep) {
+		log.Fatal("-keep takes up to 20 small letters, digits and underscores")
 	}
 	return o
 }
 
-// subsetFlag defines a flag that narrows a list to the items it names.
-func subsetFlag[T any](name string, list *[]T, nameOf func(T) string) {
-	all := *list
-	var names []string
-	for _, item := range all {
-		names = append(names, nameOf(item))
-	}
-	choices := strings.Join(names, ",")
-	flag.Func(name, "some of `"+choices+"` (default all)", func(value string) error {
-		*list = nil
-		for wanted := range strings.SplitSeq(value, ",") {
-			i := slices.Index(names, wanted)
-			if i < 0 {
-				return fmt.Errorf("%q is not one of %s", wanted, choices)
-			}
-			*list = append(*list, all[i])
-		}
-		return nil
-	})
-}
-
 func run(ctx context.Context, o options) (err error) {
-	b, err := newBench(o)
+	b, err := newBench(ctx, o)
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, b.close()) }()
-	for _, d := range o.databases {
-		if err := b.runDatabase(ctx, d); err != nil {
-			return fmt.Errorf("%s: %w", d.name, err)
+	fmt.Print(tableHeader)
+	var outcomes []outcome
+	var failed []string
+	for _, c := range o.cases {
+		out := b.runCase(c)
+		if ctx.Err() != nil {
+			return ctx.Err()
+		}
+		fmt.Println(out.row())
+		if outcomes = append(outcomes, out); len(out.failed) > 0 {
+			failed = append(failed, c.name)
 		}
 	}
-	return nil
+	fmt.Print("\n", b.describeMachine())
+	if o.chart != "" {
+		err = os.WriteFile(o.chart, []byte(chart(outcomes)), 0o644)
+	}
+	if len(failed) > 0 {
+		err = errors.Join(err, fmt.Errorf("these cases failed: %s", strings.Join(failed, ", ")))
+	}
+	return err
 }

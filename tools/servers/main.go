@@ -30,7 +30,7 @@ var sets = map[string][]string{
 	"yarn":     yarnServices,
 	"replicas": replicaServices,
 	"s3":       s3Services,
-	"bench":    slices.Concat(basics, []string{"SPARK_SUBMIT", "CHDB", "SQOOP"}),
+	"bench":    {"POSTGRES", "MARIADB", "MYSQL", "METASTORE2", "METASTORE3", "HDFS", "S3", "SPARK", "SPARK_SUBMIT", "CHDB", "SQOOP"},
 	"lint":     {"LINTERS"},
 }
 
@@ -41,6 +41,9 @@ func main() {
 	flag.Parse()
 	if sets[*set] == nil || flag.NArg() == 0 {
 		log.Fatal("usage: servers [-set servers|cluster|secure|yarn|s3|replicas|bench|lint] COMMAND [ARG...]")
+	}
+	if *set == "bench" {
+		compileSparkFully()
 	}
 	if err := run(sets[*set], flag.Args()); err != nil {
 		log.Fatal(err)

@@ -44,3 +44,8 @@ func (s *stack) writeLauncher(name string, j jvm, args ...string) (string, error
 	path := filepath.Join(s.dir, name)
 	return path, os.WriteFile(path, fmt.Appendf(nil, "#!/bin/sh\nexec %s \"$@\"\n", strings.Join(words, " ")), 0o755)
 }
+
+// compileSparkFully gives the running Spark, when it is timed as a peer, the optimizing compiler that tests go without.
+func compileSparkFully() {
+	sparkJVM.flags = slices.Concat(sparkJVM.flags, []string{"-XX:TieredStopAtLevel=4"})
+}
