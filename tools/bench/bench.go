@@ -64,13 +64,13 @@ func newBench(ctx context.Context, o options) (b *bench, err error) {
 		b.warmUp())
 }
 
-// warmUp spares the first entrant from paying for the metastore's classes.
+// warmUp spares the first entrant from paying for the metastore's classes, and ClickHouse for reading itself from disk.
 func (b *bench) warmUp() error {
 	p := b.newPlace()
-	return errors.Join(b.createDatabase(p), b.execSpark(
+	return errors.Join(b.execute([]string{setting("CHDB"), "-c", "import chdb; chdb.query('SELECT 1')"}), b.createDatabase(p), b.execSpark(
 		"SET spark.sql.codegen.wholeStage=true", "SET spark.sql.codegen.factoryMode=FALLBACK",
 		"SET spark.sql.leafNodeDefaultParallelism=2", "SET spark.sql.shuffle.partitions=2",
-		"SET spark.sql.legacy.charVarcharAsString=true",
+		"SET spark.sql.legacy.charVarcharAsString=true", "SET spark.sql.sources.parallelPartitionDiscovery.threshold=100000",
 		"CREATE TABLE "+p.table()+" STORED AS ORC AS SELECT 1 AS id"))
 }
 

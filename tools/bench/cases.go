@@ -3,7 +3,7 @@ package main
 import "slices"
 
 func allCases() []benchCase {
-	return slices.Concat(headlineCases(), exportCases(), loadCases(), formatCases(), shapeCases(), pathCases())
+	return append(slices.Concat(headlineCases(), loadCases(), exportCases(), formatCases(), shapeCases(), pathCases()), partitionsCase())
 }
 
 func toORC(d *database, t *table) load { return load{database: d, table: t, format: orc} }
@@ -72,7 +72,7 @@ func exportCases() (cases []benchCase) {
 // loadCases have targets of their own.
 func loadCases() []benchCase {
 	whole, changes := toORC(postgres, lineitem), toORC(postgres, changing)
-	scatter, many := toORC(postgres, scattered).as(partitioned), toORC(postgres, small).as(allTables)
+	many := toORC(postgres, small).as(allTables)
 	four := load{database: postgres, table: lineitem, format: orc, mappers: 4}
 	scan := func(l load) benchCase {
 		return benchCase{
@@ -94,9 +94,13 @@ func loadCases() []benchCase {
 			[]target{wallTo("a tenth", 11), memoryTo("a tenth", 1.1), memoryUnder(400)}, false},
 		{"four-readers", []entrant{ladleImport(four)}, []target{memoryUnder(400)}, false},
 		scan(whole.as(scanned)), scan(whole.in(parquet).as(scanned)),
-		{"partitions", []entrant{ladleImport(scatter), floor(scatter), coldSpark(scatter, 3)},
-			[]target{wallToPeer(1.0 / 2), memoryUnder(1024)}, true},
 	}
+}
+
+// partitionsCase comes last, since it leaves the metastore large, and perhaps still busy for Spark.
+func partitionsCase() benchCase {
+	l := toORC(postgres, scattered).as(partitioned)
+	return benchCase{"partitions", []entrant{ladleImport(l), floor(l), coldSpark(l, 3)}, []target{wallToPeer(1.0 / 2), memoryUnder(1024)}, true}
 }
 
 func formatCases() []benchCase {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"log"
 	"strings"
+	"syscall"
 )
 
 // A dataset is a table as generated in one source.
@@ -37,6 +38,7 @@ func (b *bench) dataset(db *database, t *table) (dataset, error) {
 		if err := b.generate(d); err != nil {
 			return d, fmt.Errorf("generating %s in %s: %w", t.name, db.name, err)
 		}
+		syscall.Sync() // or the writing would fall into the next run
 	}
 	b.datasets[datasetKey{db, t}] = d
 	return d, nil

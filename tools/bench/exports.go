@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -13,11 +14,11 @@ const (
 	bulkLoadName = "bulk load"
 )
 
-// stageExport readies the table that an export fills, and returns a directory with the dataset's rows in the order of their key.
+// stageExport readies the table that an export fills, and returns a directory with the dataset's rows.
 func (b *bench) stageExport(d dataset, l load) (dir string, err error) {
-	dir = filepath.Join(b.dir, d.name+"."+string(l.format))
+	files := load{format: l.format, mappers: cmp.Or(l.mappers, 1), defaultCodec: l.format == text}
+	dir = filepath.Join(b.dir, fmt.Sprint(d.name, files.mappers, l.format))
 	if _, err := os.Stat(dir); err != nil {
-		files := load{format: l.format, mappers: 1, defaultCodec: l.format == text}
 		if err := b.execute(b.importToDirectory(d, files, dir)); err != nil {
 			return "", err
 		}
@@ -81,6 +82,7 @@ func bulkLoad(l load) entrant {
 
 // sparkExport inserts rewritten batches over two connections, each in a transaction of its own.
 func sparkExport(l load) entrant {
+	l.mappers = 2 // a file for each
 	e := exporter(warmSparkName, peerRole, l, func(b *bench, d dataset, dir string) (job, error) {
 		return job{action: func() error {
 			return b.execSpark(jdbcView("sink", d, exportTable), "INSERT INTO sink SELECT * FROM "+filesIn(dir, l.format))

@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"syscall"
@@ -178,6 +179,7 @@ func (b *bench) measure(j job, limit time.Duration) (result, error) {
 	if b.verbose {
 		log.Print(shellWords(j.command))
 	}
+	forgetPeakMemory()
 	began := time.Now()
 	output, err := cmd.CombinedOutput()
 	wall := time.Since(began)
@@ -189,6 +191,12 @@ func (b *bench) measure(j job, limit time.Duration) (result, error) {
 	}
 	state := cmd.ProcessState
 	return result{wall: wall, cpu: state.UserTime() + state.SystemTime(), rss: state.SysUsage().(*syscall.Rusage).Maxrss << 10}, nil
+}
+
+// forgetPeakMemory lowers this process's peak, which Linux makes the starting point of a child's.
+func forgetPeakMemory() {
+	debug.FreeOSMemory()
+	_ = os.WriteFile("/proc/self/clear_refs", []byte("5"), 0o600) // at worst, a small peak is overstated
 }
 
 func shellWords(command []string) string {

@@ -30,7 +30,9 @@ const recursiveSeries = "(WITH RECURSIVE s (seq) AS (SELECT CAST(1 AS SIGNED) UN
 
 var (
 	postgres = &database{
-		name: "postgres", scheme: "postgresql", driver: "pgx", dsn: "postgres://%s:%s@%s/%s?sslmode=disable", home: "postgres",
+		name: "postgres", scheme: "postgresql", driver: "pgx", home: "postgres",
+		// Compiling the long expressions costs more than it saves, and a copy must keep its order.
+		dsn:     "postgres://%s:%s@%s/%s?sslmode=disable&jit=off&synchronize_seqscans=off",
 		version: "SELECT split_part(version(), ' ', 2)", bulkLoad: "COPY %s FROM '%s'", hashRow: "hash_record_extended(ROW(%s), 0)",
 		settle: func(table string) []string { return []string{"VACUUM (FREEZE, ANALYZE) " + table, "CHECKPOINT"} },
 		generator: generator{
