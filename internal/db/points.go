@@ -24,11 +24,7 @@ type pointFinder struct {
 
 const (
 	// Guessing is given up, for counting, after this many rounds.
-	guessRounds = 12
-	// Each round narrows a crowded range about this many times, so that 64 bits are soon crossed.
-	leastGuesses = 32
-	// A server counts this many rows in about the time of a few rounds.
-	cheapCount = 250_000
+	guessRounds = 6
 	// Integers with gaps wider than this on average may well be bunched.
 	widestGap = 16
 	// This many sampled rows for each chunk make the chunks about equal.
@@ -122,14 +118,10 @@ func (f *pointFinder) from(low, high point, also string) string {
 
 // divide cuts a range of an index that holds about total rows, by guessing and then cutting again where it guessed badly.
 func (f *pointFinder) divide(ctx context.Context, low, high point, total int64, rounds int) ([]point, error) {
-	if rounds == 0 || rounds < guessRounds && total < cheapCount {
+	if rounds == 0 {
 		return f.count(ctx, low, high)
 	}
-	n := int(total / f.share)
-	if rounds < guessRounds {
-		n = max(n, leastGuesses)
-	}
-	guesses, err := f.guess(ctx, low, high, nil, n)
+	guesses, err := f.guess(ctx, low, high, nil, max(int(total/f.share), 2))
 	if err != nil {
 		return nil, err
 	} else if len(guesses) == 0 {
@@ -188,7 +180,7 @@ func (f *pointFinder) guess(ctx context.Context, low, high, prefix point, n int)
 	if least == most && depth+1 < len(f.keys) {
 		return f.guess(ctx, low, high, ends[0], n)
 	}
-	probes := slices.Compact(spread(key, least, most, n))
+	probes := append(slices.Compact(spread(key, least, most, n)), crowd(key, least, most, n)...)
 	if len(probes) == 0 {
 		return nil, nil
 	}

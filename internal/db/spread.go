@@ -42,6 +42,20 @@ func spread(key Key, low, high string, n int) (literals []string) {
 	return literals
 }
 
+// crowd returns integers that close in on low from the first nth of the way to high.
+// Keys are most often dense where their sequence began, and sparse beyond.
+func crowd(key Key, low, high string, n int) (literals []string) {
+	const step, leastSpan = 2, leastChunkRows // the first in bits
+	start, span, ok := parseSpan(low, high, 10)
+	if !ok || key.Type.Class != typemap.Integer {
+		return nil
+	}
+	for span.Div(span, big.NewInt(int64(n))); span.Rsh(span, step).Cmp(big.NewInt(leastSpan)) > 0; {
+		literals = append(literals, new(big.Int).Add(start, span).String())
+	}
+	return literals
+}
+
 func mask(literal string) string {
 	return hexRun.ReplaceAllStringFunc(literal, func(run string) string { return strings.Repeat("0", len(run)) })
 }

@@ -28,6 +28,7 @@ func (p *player) Read(b []byte) (int, error) {
 }
 
 func (*player) Write(b []byte) (int, error) { return len(b), nil }
+func (*player) RemoteAddr() net.Addr        { return &net.TCPAddr{} }
 func (*player) Close() error                { return nil }
 
 // Play returns a connection on which a request is being answered with data, once or for ever.
