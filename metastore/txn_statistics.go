@@ -109,6 +109,12 @@ type txnStatistician struct {
 
 func (s txnStatistician) SetColumnStatistics(ctx context.Context, table TableName, places map[string][]ColumnStatistics) error {
 	seen := s.txn.counted
+	// Hive 4 cuts its list short after the first write, if none that it remembers has committed.
+	for seen.Writes.HighWater < s.txn.WriteID {
+		seen.Writes.HighWater++
+		seen.Writes.Except = append(seen.Writes.Except, seen.Writes.HighWater)
+		seen.OpenWrites = append(seen.OpenWrites, seen.Writes.HighWater)
+	}
 	withoutOwn := func(ids []int64) []int64 {
 		return slices.DeleteFunc(slices.Clone(ids), func(id int64) bool { return id == s.txn.WriteID })
 	}

@@ -220,8 +220,13 @@ func TestSilenceForTheWholeTimeoutLosesTheTransaction(t *testing.T) {
 
 func TestTheServerTellsItsTimeout(t *testing.T) {
 	eachTransactor(t, func(f txnFixture) {
-		if got, err := f.client.txnTimeout(f.Context()); got != 5*time.Minute || err != nil {
-			f.Errorf("the timeout is %s, %v", got, err)
+		var setting string
+		f.must(f.client.once(f.Context(), func(ctx context.Context, api *hms.ThriftHiveMetastoreClient) (err error) {
+			setting, err = api.GetConfigValue(ctx, "hive.txn.timeout", "unknown")
+			return err
+		}))
+		if got, err := f.client.txnTimeout(f.Context()); !strings.HasPrefix(setting, "300") || got != 5*time.Minute || err != nil {
+			f.Errorf("the timeout %q reads as %s, %v", setting, got, err)
 		}
 	})
 }
