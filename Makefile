@@ -62,7 +62,7 @@ lint:
 	$(SERVERS) -set lint sh -ec 'PATH=$$LADLE_TEST_LINTERS:$$PATH; \
 		golangci-lint run; ruff check --no-cache; ruff format --no-cache --check; mypy'
 
-# For one case: make bench BENCH='-databases postgres -tables lineitem -formats orc'
+# For one case: make bench BENCH='-cases lineitem/postgres/orc'
 bench: build
 	$(SERVERS) -set bench go run ./tools/bench $(BENCH)
 

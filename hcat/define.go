@@ -41,7 +41,7 @@ func (l *Load) Define(ctx context.Context, s dataset.Shape) (_ dataset.Destinati
 		d.Buckets, err = bucketsOf(l.table(), d.Schema)
 	}
 	if err == nil {
-		err = l.suitTimestamps(ctx)
+		err = l.suitTimestamps(ctx, d.Layout)
 	}
 	if err != nil {
 		return *d, fmt.Errorf("table %s: %w", l.options.Table, err)
@@ -182,16 +182,15 @@ func bucketsOf(t *metastore.Table, schema batch.Schema) (*dataset.Buckets, error
 }
 
 // suitTimestamps has Parquet use INT64 for Hive 4, which shifts an INT96 from before 1582. Earlier versions cannot read that.
-func (l *Load) suitTimestamps(ctx context.Context) error {
+func (l *Load) suitTimestamps(ctx context.Context, layout format.Layout) error {
 	const key = "hive.parquet.write.int64.timestamp"
-	d := &l.planned
 	timed := func(c batch.Field) bool { return strings.Contains(c.Type.String(), batch.Timestamp.String()) }
-	if d.Layout.Format != format.Parquet || d.Layout.Properties[key] != "" || !slices.ContainsFunc(d.Schema, timed) {
+	if layout.Format != format.Parquet || layout.Properties[key] != "" || !slices.ContainsFunc(l.planned.Schema, timed) {
 		return nil
 	}
 	version, err := l.warehouse.Catalog.HiveVersion(ctx)
 	if version >= 4 {
-		d.Layout.Properties[key] = "true"
+		layout.Properties[key] = "true"
 	}
 	return err
 }

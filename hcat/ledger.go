@@ -77,6 +77,9 @@ func (e *ledger) Prepare(ctx context.Context, present commit.Survey) (_ json.Raw
 	if err != nil {
 		return nil, err
 	}
+	if err := e.checkUnclaimed(ctx, present); err != nil {
+		return nil, err
+	}
 	for i := range e.entries {
 		en := &e.entries[i]
 		files := present[en.Location.Path]
@@ -111,6 +114,8 @@ func (e *ledger) findTable(ctx context.Context) (err error) {
 		return errChanged
 	case e.before != nil && l.created != nil && l.planned.Acid != nil && l.planned.Mode == commit.Overwrite:
 		return errChanged // the files were named for a table with no rows to hide
+	case e.before != nil && l.created != nil && l.planned.Merges:
+		return errors.New("another run made the table meanwhile, and this one has not merged with its rows; run again")
 	case e.before != nil:
 		l.found, l.created = e.before, nil // another load may have made it meanwhile
 	}
@@ -245,7 +250,7 @@ func (e *ledger) Announce(ctx context.Context, published commit.Survey) {
 			p.before, p.storage = en.before.Parameters, en.before.Storage
 			p.storage.Columns = t.Storage.Columns
 		}
-		if len(en.Superseded) > 0 || published[en.Location.Path].Directories > 0 {
+		if en.Thinned || published[en.Location.Path].Directories > 0 {
 			p.oldRows = unknownRows
 		}
 		for _, name := range published[en.Location.Path].Added {

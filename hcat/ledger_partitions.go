@@ -54,6 +54,38 @@ func (e *ledger) findEntries(ctx context.Context) error {
 	return nil
 }
 
+// checkUnclaimed refuses a new partition whose directory is another's, as it is after a rename in an external table.
+func (e *ledger) checkUnclaimed(ctx context.Context, present commit.Survey) error {
+	l := e.load
+	found := slices.DeleteFunc(slices.Clone(e.entries), func(en entry) bool { return en.before != nil || !present[en.Location.Path].Exists })
+	if len(found) == 0 || l.created != nil {
+		return nil
+	}
+	all, err := l.warehouse.allPartitions(ctx, l.found)
+	for name, p := range all {
+		at, _ := l.warehouse.Stores.Resolve(p.Storage.Location) // one that does not resolve lies elsewhere
+		if i := slices.IndexFunc(found, func(en entry) bool { return en.Location.Contains(at) }); i >= 0 {
+			return fmt.Errorf("the new partition %s would lie at %s, where partition %s does; move that one, or add the new one with a LOCATION of its own",
+				found[i].Name, found[i].Location, name)
+		}
+	}
+	return err
+}
+
+// allPartitions fetches those of t, by name.
+func (w Warehouse) allPartitions(ctx context.Context, t *metastore.Table) (map[string]metastore.Partition, error) {
+	names, err := w.Catalog.PartitionNames(ctx, t.Name)
+	if err != nil {
+		return nil, err
+	}
+	partitions, err := w.Catalog.Partitions(ctx, t, names)
+	all := make(map[string]metastore.Partition, len(names))
+	for i, p := range partitions {
+		all[names[i]] = p
+	}
+	return all, err
+}
+
 // rowShape is what decides the bytes of a partition's files, if that is not its table.
 func rowShape(p dataset.Partition) []string {
 	if p.Layout == nil {

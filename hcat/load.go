@@ -135,6 +135,7 @@ func (l *Load) Begin(ctx context.Context, d *dataset.Destination, fail context.C
 	if l.run, err = l.files.Begin(ctx); err != nil {
 		return nil, err
 	}
+	l.planned.Merges = d.Merges
 	l.run.Fresh = l.options.Creation == MustCreate && l.planned.Mode == commit.Create
 	if l.transactor != nil {
 		l.planned.Acid, err = l.openTransaction(ctx, d.Merges, fail)

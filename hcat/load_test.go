@@ -40,13 +40,16 @@ func newWarehouse(t *testing.T) (w hcat.Warehouse, tableDir string) {
 }
 
 // stage plans a load of one text row, and returns the step that commits it.
-func stage(t *testing.T, w hcat.Warehouse, creation hcat.Creation, columns, row string) func() error {
+func stage(t *testing.T, w hcat.Warehouse, creation hcat.Creation, columns, row string, amend ...func(*dataset.Destination)) func() error {
 	t.Helper()
 	ctx := t.Context()
 	load := w.NewLoad(hcat.LoadOptions{Table: name, Creation: creation, Stanza: ddl.Stanza{Storage: ddl.StoredAs(format.Text)}})
 	recoverErr := load.Recover(ctx)
 	_, _, inspectErr := load.Inspect(ctx)
 	d, defineErr := load.Define(ctx, dataset.Shape{Columns: batchtest.Schema(t, columns), Comments: []string{""}})
+	for _, change := range amend {
+		change(&d)
+	}
 	run, err := load.Begin(ctx, &d, nil)
 	if err := errors.Join(recoverErr, inspectErr, defineErr, err); err != nil {
 		t.Fatal(err)
@@ -113,8 +116,12 @@ func TestTwoLoadsThatBothFoundNoTable(t *testing.T) {
 	w, _ := newWarehouse(t)
 	first, second := stage(t, w, hcat.CreateIfMissing, "a:int", "1"), stage(t, w, hcat.CreateIfMissing, "a:int", "2")
 	exclusive, different := stage(t, w, hcat.MustCreate, "a:int", "3"), stage(t, w, hcat.CreateIfMissing, "b:string", "x")
+	merging := stage(t, w, hcat.CreateIfMissing, "a:int", "1", func(d *dataset.Destination) { d.Merges = true })
 	if err := errors.Join(first(), second()); err != nil {
 		t.Fatal(err)
+	}
+	if err := merging(); err == nil {
+		t.Error("a merge that had seen none of the rows was let in")
 	}
 	if err := exclusive(); !errors.Is(err, metastore.ErrExists) {
 		t.Errorf("a load that must create the table says %v", err)

@@ -146,6 +146,7 @@ func (l *Load) place(ctx context.Context, stored metastore.Partition, spellings 
 			return p, err
 		}
 		p.Layout = &own.Layout
+		return p, l.suitTimestamps(ctx, own.Layout)
 	}
 	return p, nil
 }

@@ -15,6 +15,7 @@ func (l *Load) Present(ctx context.Context) (*dataset.Source, error) {
 	if err != nil {
 		return nil, err
 	}
+	l.known = nil // another load may have added partitions since
 	t.Storage.Columns = append(t.Storage.Columns, l.added...)
 	if l.txn != nil {
 		return l.warehouse.sourceIn(ctx, l.txn.Txn, t, nil)

@@ -23,7 +23,6 @@ type memo struct {
 }
 
 func (e *ledger) memo(ctx context.Context) (json.RawMessage, error) {
-	catalog := e.load.warehouse.Catalog
 	m := memo{Table: e.load.options.Table, Before: e.before, Drops: e.dropped != nil, Partitions: map[string]metastore.Partition{}}
 	m.Txn = e.txnMemo()
 	for _, en := range e.entries {
@@ -34,16 +33,9 @@ func (e *ledger) memo(ctx context.Context) (json.RawMessage, error) {
 		}
 	}
 	if m.Drops && len(e.dropped.PartitionKeys) > 0 {
-		names, err := catalog.PartitionNames(ctx, m.Table)
-		if err != nil {
+		var err error
+		if m.Partitions, err = e.load.warehouse.allPartitions(ctx, e.dropped); err != nil {
 			return nil, err
-		}
-		partitions, err := catalog.Partitions(ctx, e.dropped, names)
-		if err != nil {
-			return nil, err
-		}
-		for i, name := range names {
-			m.Partitions[name] = partitions[i]
 		}
 	}
 	return json.Marshal(m)

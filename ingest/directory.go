@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"path"
 	"slices"
 	"strings"
 
@@ -13,6 +14,7 @@ import (
 	"ladle/internal/dataset"
 	"ladle/internal/format"
 	"ladle/internal/format/text"
+	"ladle/internal/format/textrow"
 	"ladle/internal/store"
 )
 
@@ -22,6 +24,8 @@ type Directory struct {
 	Location store.Location
 	Layout   format.Layout
 	Mode     commit.Mode
+	// Input says how the text that is there is read, if not as new text is written.
+	Input *format.Delimiters
 	// Shared lists locations, such as homes, that are never replaced whole.
 	Shared []store.Location
 
@@ -30,6 +34,7 @@ type Directory struct {
 	followed map[string]string
 	defined  dataset.Dataset
 	run      *commit.Run
+	merges   bool
 }
 
 func (d *Directory) files(ctx context.Context) (commit.Target, error) {
@@ -124,12 +129,16 @@ func (d *Directory) Present(ctx context.Context) (*dataset.Source, error) {
 	if len(names) == 0 {
 		return nil, err
 	}
-	folders, err := dataset.ListTable(ctx, d.Stores, []dataset.Folder{{Dataset: d.defined}})
+	old := d.defined
+	if d.Input != nil {
+		old.Layout.Delimiters = *d.Input
+	}
+	folders, err := dataset.ListTable(ctx, d.Stores, []dataset.Folder{{Dataset: old}})
 	return &dataset.Source{Name: d.Location.String(), Zone: d.defined.Zone, Folders: folders}, err
 }
 
 // Begin implements Target.
-func (d *Directory) Begin(ctx context.Context, _ *dataset.Destination, _ context.CancelCauseFunc) (*commit.Run, error) {
+func (d *Directory) Begin(ctx context.Context, planned *dataset.Destination, _ context.CancelCauseFunc) (*commit.Run, error) {
 	files, err := d.files(ctx)
 	if err == nil {
 		d.run, err = files.Begin(ctx)
@@ -137,7 +146,7 @@ func (d *Directory) Begin(ctx context.Context, _ *dataset.Destination, _ context
 	if err != nil {
 		return nil, err
 	}
-	d.run.Fresh = d.Mode == commit.Create
+	d.run.Fresh, d.merges = d.Mode == commit.Create, planned.Merges
 	return d.run, nil
 }
 
@@ -156,10 +165,13 @@ func (d *Directory) End(ctx context.Context) {
 // Commit implements Target. Like Sqoop, it leaves _SUCCESS unless it appends.
 func (d *Directory) Commit(ctx context.Context, _ dataset.Intake, changes commit.Changes) error {
 	change := changes.In(d.Location.Path)
-	if change.Mode = d.Mode; d.Mode != commit.Append {
+	if change.Mode = d.Mode; d.Mode != commit.Append || d.merges {
 		change.Markers = append(change.Markers, "_SUCCESS")
-	} else if err := d.checkMarkers(ctx, change.Markers); err != nil {
-		return err
+	}
+	if d.Mode == commit.Append {
+		if err := d.checkMarkers(ctx, change); err != nil {
+			return err
+		}
 	}
 	err := d.run.Commit(ctx, changes)
 	if errors.Is(err, commit.ErrOccupied) {
@@ -169,19 +181,37 @@ func (d *Directory) Commit(ctx context.Context, _ dataset.Intake, changes commit
 }
 
 // checkMarkers refuses new text whose quotes mean something else than those already there.
-func (d *Directory) checkMarkers(ctx context.Context, staged []string) error {
+func (d *Directory) checkMarkers(ctx context.Context, change *commit.Change) error {
 	files, err := d.files(ctx)
 	if err != nil {
 		return err
 	}
 	present, _, err := files.List(ctx)
 	if err == nil {
-		err = text.CheckMarkers(append(store.Names(present), staged...))
+		err = text.CheckMarkers(append(store.Names(present), change.Markers...))
+	}
+	if err == nil && len(present) > 0 && slices.Contains(change.Markers, textrow.QuotedMarker) && !slices.Contains(store.Names(present), textrow.QuotedMarker) {
+		err = d.checkUnquoted(ctx, change.Remove)
 	}
 	if err != nil {
 		return fmt.Errorf("appending to %s: %w", d.Location, err)
 	}
 	return nil
+}
+
+// checkUnquoted refuses to mark the directory as quoted if that would change the rows that stay there.
+func (d *Directory) checkUnquoted(ctx context.Context, going []string) error {
+	return dataset.Dataset{Location: d.Location}.Files(ctx, d.Stores, func(f dataset.File) (bool, error) {
+		if f.Format != format.Text || slices.Contains(going, path.Base(f.Name())) {
+			return true, nil
+		}
+		found, err := text.StartsFieldWithQuote(f, d.Layout.Delimiters)
+		if found {
+			err = fmt.Errorf("a new value needs quotes, but %s has a field that begins with one, which would then read differently; "+
+				"import everything anew with --delete-target-dir, or use another directory", f.Name())
+		}
+		return true, err
+	})
 }
 
 func (d *Directory) occupied() error {

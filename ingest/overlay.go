@@ -3,6 +3,7 @@ package ingest
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -67,28 +68,49 @@ func (o Overlay) Run(ctx context.Context) (Counts, error) {
 	return report.counts(), o.Target.Commit(ctx, intake, intake.Changes())
 }
 
-// takeAfter gives the target the format of the first file, and returns that file's columns.
-func (o Overlay) takeAfter(ctx context.Context, sources ...*dataset.Source) (batch.Schema, error) {
+// takeAfter gives the target the format of the first file, and returns that file's
+// columns, with decimals that also hold those of the other source.
+func (o Overlay) takeAfter(ctx context.Context, sources ...*dataset.Source) (columns batch.Schema, err error) {
 	for _, source := range sources {
-		for at := range source.Files() {
-			rows, err := source.Open(ctx, o.Target.Stores, at, nil)
-			if err != nil {
+		if files, _ := source.Size(); files == 0 {
+			continue
+		}
+		rows, err := source.Open(ctx, o.Target.Stores, dataset.Place{}, nil)
+		if err != nil {
+			return nil, err
+		}
+		defer rows.Close()
+		if columns == nil {
+			if columns, err = o.follow(rows); err != nil {
 				return nil, err
 			}
-			defer rows.Close()
-			layout := &o.Target.Layout
-			layout.Format = rows.Format
-			for i := 0; rows.Positional() && i < min(len(o.Columns), len(rows.Schema)); i++ {
-				rows.Schema[i].Name = o.Columns[i]
+		}
+		for _, other := range rows.Schema {
+			if i := columns.Index(other.Name); i >= 0 && other.Type.Kind == batch.Decimal && columns[i].Type.Kind == batch.Decimal && !other.Type.Equal(columns[i].Type) {
+				a, b := columns[i].Type, other.Type
+				scale := max(a.Scale, b.Scale)
+				columns[i].Type = batch.DecimalType(min(max(a.Precision-a.Scale, b.Precision-b.Scale)+scale, batch.MaxPrecision), scale)
+				o.Target.Layout.Properties = nil // they describe the narrower column
 			}
-			file, err := rows.File.Open()
-			if followed, ok := file.(interface{ Properties() map[string]string }); ok {
-				layout.Properties = followed.Properties()
-			}
-			return rows.Schema, err
 		}
 	}
-	return nil, fmt.Errorf("neither %s nor %s holds any rows", sources[0].Name, sources[1].Name)
+	if columns == nil {
+		return nil, fmt.Errorf("neither %s nor %s holds any rows", sources[0].Name, sources[1].Name)
+	}
+	return columns, nil
+}
+
+func (o Overlay) follow(rows *dataset.Rows) (batch.Schema, error) {
+	layout, columns := &o.Target.Layout, slices.Clone(rows.Schema)
+	layout.Format = rows.Format
+	for i := 0; rows.Positional() && i < min(len(o.Columns), len(columns)); i++ {
+		columns[i].Name = o.Columns[i]
+	}
+	file, err := rows.File.Open()
+	if followed, ok := file.(interface{ Properties() map[string]string }); ok {
+		layout.Properties = followed.Properties()
+	}
+	return columns, err
 }
 
 func (o Overlay) spec(d *dataset.Destination) (*merge.Spec, error) {

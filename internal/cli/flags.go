@@ -148,14 +148,17 @@ var (
 		on("null-non-string TEXT", "NULL in other columns (default null)"),
 	)}
 
+	oldTextFlags = declare(accepted, "An import uses it only to read a directory's old text, as a merge does",
+		"input-fields-terminated-by CHAR", "input-lines-terminated-by CHAR", "input-enclosed-by CHAR", "input-optionally-enclosed-by CHAR",
+		"input-escaped-by CHAR", "input-null-string TEXT", "input-null-non-string TEXT")
+
 	javaFlags = flagGroup{"Avro schema", slices.Concat(
 		on("outdir DIR", "Where an Avro directory's .avsc file is saved (default: here)"),
 		on("class-name NAME", "That file's name (default: the table's)"),
 		declare(accepted, "Ladle generates no Java class",
 			"bindir DIR", "package-name NAME", "escape-mapping-column-names BOOL", "delete-compile-dir",
-			"parquet-configurator-implementation NAME", "input-fields-terminated-by CHAR", "input-lines-terminated-by CHAR",
-			"input-enclosed-by CHAR", "input-optionally-enclosed-by CHAR", "input-escaped-by CHAR",
-			"input-null-string TEXT", "input-null-non-string TEXT"),
+			"parquet-configurator-implementation NAME"),
+		oldTextFlags,
 		declare(refused, "Ladle cannot read the delimiters compiled into a jar; give them as flags instead", "jar-file FILE"),
 		declare(refused, "Ladle does not write to HBase",
 			"hbase-table NAME", "column-family NAME", "hbase-row-key A,B", "hbase-create-table", "hbase-bulkload", "hbase-null-incremental-mode MODE"),

@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"maps"
 	"path"
+	"slices"
 	"strings"
 
 	"ladle/ddl"
@@ -211,6 +212,13 @@ func (c *command) directoryTargets() (targetFinder, error) {
 		d.Mode = commit.Append
 	} else if c.has("delete-target-dir") {
 		d.Mode = commit.Overwrite
+	}
+	if slices.ContainsFunc(oldTextFlags, func(f flag) bool { return c.has(f.name) }) {
+		input, err := c.inputDelimiters()
+		if err != nil {
+			return nil, err
+		}
+		d.Input = &input
 	}
 	// Settings such as -D parquet.block.size stand in for a table's properties.
 	d.Layout.Properties = maps.Clone(c.defines)

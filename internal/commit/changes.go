@@ -50,6 +50,7 @@ type Survey map[string]Totals
 
 // Totals sums up what a directory shows to a reader.
 type Totals struct {
+	Exists       bool // set only before a commit
 	Files, Bytes int64
 	Directories  int      // their contents are not counted
 	Added        []string // the data files that the commit brought

@@ -253,3 +253,22 @@ func TestStoredRecords(t *testing.T) {
 		}
 	}
 }
+
+func TestRecoveryBringsNothingBackBesideAnotherProgramsOverwrite(t *testing.T) {
+	root := t.TempDir()
+	dir, table := filepath.Join(root, "t"), new(entry)
+	if err := load(t.Context(), target(dir, table, harmless()), commit.Create, "a"); err != nil {
+		t.Fatal(err)
+	}
+	killer := harmless()
+	killer.fault, killer.observe = kill, func() {
+		if tree(t, root, false) == "t/part-m-00000=x" {
+			killer.countdown = -1
+		}
+	}
+	loadErr := load(t.Context(), target(dir, table, killer), commit.Overwrite, "x")
+	err := errors.Join(os.Remove(dir+"/part-m-00000"), os.WriteFile(dir+"/000000_0", []byte("hive"), 0o666), target(dir, table, harmless()).Recover(t.Context()))
+	if got := tree(t, root, false); loadErr == nil || err != nil || got != "t/000000_0=hive" {
+		t.Errorf("%v, then %v, leaving %s", loadErr, err, got)
+	}
+}

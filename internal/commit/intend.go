@@ -71,7 +71,8 @@ func (d *draft) workOut(ctx context.Context, swept bool) (err error) {
 			return err
 		}
 	}
-	d.New, d.present = !exists, Sum(present)
+	d.present = Sum(present)
+	d.New, d.present.Exists = !exists, exists
 	kept, old, err := d.divide(present)
 	if err != nil {
 		return err
@@ -114,8 +115,9 @@ func (d *draft) divide(present []store.Entry) (kept, old []store.Entry, err erro
 		removed[name], removed["."+name+".crc"] = true, true
 	}
 	for _, e := range present {
-		// A table's hidden entries may be another engine's work in progress.
-		replaced := c.Mode == Overwrite && (t.Ledger == nil || !store.Hidden(e.Name) || strings.HasSuffix(e.Name, ".crc"))
+		// A table's hidden entries may be another engine's work in progress, unless they are checksums or partitions.
+		own := !store.Hidden(e.Name) || strings.HasSuffix(e.Name, ".crc") || e.IsDir && strings.Contains(e.Name, "=")
+		replaced := c.Mode == Overwrite && (t.Ledger == nil || own)
 		if (replaced || removed[e.Name]) && (!t.uploads() || !slices.Contains(c.Markers, e.Name)) {
 			old = append(old, e)
 		} else {

@@ -9,6 +9,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"ladle/internal/store"
 )
 
 // Recover settles any commit that was cut short, and removes what dead runs
@@ -145,7 +147,14 @@ func (t Target) takeBack(ctx context.Context, w workspace, f folder) error {
 	if err != nil {
 		return err
 	}
+	stale, err := t.replacedSince(ctx, f, made)
+	if err != nil {
+		return err
+	}
 	for _, m := range slices.Backward(made) {
+		if stale && m.Kind == moveOut {
+			continue
+		}
 		if from, to := m.paths(t.pathOf(f), w); t.uploads() {
 			err = t.FS.Remove(ctx, to)
 		} else {
@@ -156,6 +165,22 @@ func (t Target) takeBack(ctx context.Context, w workspace, f folder) error {
 		}
 	}
 	return nil
+}
+
+// replacedSince reports whether another program has taken the first new file away,
+// as Hive's own overwrite does. The old files must not come back beside that one's.
+func (t Target) replacedSince(ctx context.Context, f folder, made []move) (bool, error) {
+	var name string
+	for _, m := range made {
+		if name == "" && m.Kind == moveIn && !store.Hidden(m.To) || m.Kind == moveWithin && m.From == name {
+			name = m.To
+		}
+	}
+	if name == "" || t.uploads() {
+		return false, nil
+	}
+	exists, err := t.exists(ctx, path.Join(t.pathOf(f), name))
+	return !exists, err
 }
 
 // movesMade looks only at names that are the run's own, since an old file and a

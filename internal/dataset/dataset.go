@@ -33,7 +33,7 @@ type Dataset struct {
 }
 
 // sharedPattern matches the usual places of homes, warehouses and Hive's databases.
-var sharedPattern = regexp.MustCompile(`^/((user|home|Users)(/[^/]+)?|root|tmp|(user|apps)/hive/warehouse|warehouse(/tablespace(/(external|managed)(/hive)?)?)?|.*\.db)?$`)
+var sharedPattern = regexp.MustCompile(`^/((user|home|Users)(/[^/]+)?|root|tmp|(user|apps)/hive/warehouse|warehouse(/tablespace(/(external|managed)(/hive)?)?)?|(.*/)?[^/=]*\.db)?$`)
 
 // CheckReplaceable refuses a location that holds more than one table's rows: a
 // root, a home, a warehouse or a database. The shared locations add to the usual ones.

@@ -60,6 +60,12 @@ func (s *Spec) Apply(ctx context.Context, t Target, intake dataset.Intake, prese
 		return 0, err
 	}
 	newer, older := newSide(t.Stores, staged), newSide(t.Stores, t.asWritten(present))
+	older.files = slices.DeleteFunc(older.files, func(f *file) bool { return !t.mayFill(f.folder()) })
+	if len(older.files) > 0 {
+		if err := t.checkColumns(ctx, older.files[0]); err != nil {
+			return 0, err
+		}
+	}
 	var rows int64
 	for _, share := range intake {
 		rows += share.Rows
@@ -95,6 +101,24 @@ func (s *Spec) Apply(ctx context.Context, t Target, intake dataset.Intake, prese
 	return replaced, t.rewriteAll(ctx, rewrites, intake)
 }
 
+// mayFill reports whether a folder has the partition values that the command line
+// gave. Those are no part of a row, so a row with other ones is another row.
+func (t Target) mayFill(folder *dataset.Folder) bool {
+	for k, key := range t.Keys {
+		if value, err := t.partitionValue(folder, k); key.Static != "" && (err != nil || value != key.Static) {
+			return false
+		}
+	}
+	return true
+}
+
+func (t Target) partitionValue(folder *dataset.Folder, key int) (string, error) {
+	if folder.Partition[key] == nil {
+		return metastore.DefaultPartition, nil
+	}
+	return dataset.ParsePartitionValue(t.Keys[key].Field, *folder.Partition[key])
+}
+
 // asWritten views the present rows with the columns that they will have.
 func (t Target) asWritten(present *dataset.Source) *dataset.Source {
 	if present == nil {
@@ -115,11 +139,9 @@ func (t Target) presentRewrites(ctx context.Context, files []*file) (rewrites []
 	names := make([]string, len(files))
 	for i, f := range files {
 		values := make([]string, len(t.Keys))
-		for k, value := range f.folder().Partition {
-			if values[k] = metastore.DefaultPartition; value != nil {
-				if values[k], err = dataset.ParsePartitionValue(t.Keys[k].Field, *value); err != nil {
-					return nil, fmt.Errorf("%s: %w", f.folder().Location, err)
-				}
+		for k := range values {
+			if values[k], err = t.partitionValue(f.folder(), k); err != nil {
+				return nil, fmt.Errorf("%s: %w", f.folder().Location, err)
 			}
 		}
 		names[i] = t.PartitionName(values)
@@ -130,7 +152,13 @@ func (t Target) presentRewrites(ctx context.Context, files []*file) (rewrites []
 			return nil, err
 		}
 	}
+	seen := map[store.Location]bool{}
 	for i, f := range files {
+		if seen[f.location()] {
+			return nil, fmt.Errorf("%s belongs to two partitions; give each a location of its own", f.location())
+		} else if seen[f.location()] = true; t.Table == "" && f.folder().Location != t.Location {
+			return nil, fmt.Errorf("%s holds changed keys, but lies in a directory below the target; merge into that directory itself", f.location())
+		}
 		r := rewrite{file: f, into: partitions[names[i]], number: numberIn(f.name()), supersedes: []store.Location{f.location()}}
 		if r.into.Location.Path == "" || !r.into.Location.Contains(f.location()) {
 			return nil, fmt.Errorf("%s holds changed keys, but is not where partition %s lies; drop one of two partitions of the same values, or run again", f.location(), names[i])

@@ -94,19 +94,21 @@ func (t Target) rewrite(ctx context.Context, r rewrite) (_ dataset.Staged, err e
 	return out.Close()
 }
 
-// checkColumns refuses a directory's file that has columns which the new one would lack.
+// checkColumns refuses a directory's file that has other columns than the new rows.
 func (t Target) checkColumns(ctx context.Context, f *file) error {
 	if t.Table != "" {
 		return nil
 	}
-	rows, err := f.source.Open(ctx, f.stores, f.at, nil)
+	undeclared := *f.folder()
+	undeclared.Schema = nil
+	rows, err := (&dataset.Source{Folders: []dataset.Folder{undeclared}}).Open(ctx, f.stores, dataset.Place{File: f.at.File}, nil)
 	if err != nil {
 		return err
 	}
 	defer rows.Close()
-	if len(rows.Schema) > len(t.Schema) {
-		return fmt.Errorf("%s has the columns %q, and the new rows only %q; a merge would lose the rest, so bring the same columns",
-			f.location(), rows.Schema.Names(), t.Schema.Names())
+	if len(rows.Schema) != len(t.Schema) {
+		return fmt.Errorf("%s has %d columns, and the new rows have %d; choose the same ones with --columns, or import everything anew with --delete-target-dir",
+			f.location(), len(rows.Schema), len(t.Schema))
 	}
 	return nil
 }
