@@ -4,6 +4,7 @@ package yarn_test
 
 import (
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 	"syscall"
@@ -55,19 +56,24 @@ func TestALostNodeAddsNoRows(t *testing.T) {
 
 	// The master and two tasks fill a node, so at least one task is on the other.
 	open := s.shutGate()
-	r := s.start(s.onYARN(load("there", "--where", gated, "-D", "yarn.app.mapreduce.am.resource.mb=1024"))...)
+	r := s.start(s.onYARN(load("there", "--where", gated, "-D", "yarn.app.mapreduce.am.resource.mb=1024",
+		// The master waits this long for the lost node to stop its containers.
+		"-D", "yarn.rpc.nm-command-timeout=15000", "-D", "yarn.client.nodemanager-connect.max-wait-ms=1"))...)
 	r.awaitReaders(tasks)
-	lost := nodes(t)[slices.IndexFunc(nodes(t), func(n node) bool {
-		_, master := n.containers(t, r.application())
-		return !master
-	})]
+	kept, lost := nodes(t)[0], nodes(t)[1]
+	if _, master := lost.containers(t, r.application()); master {
+		kept, lost = lost, kept
+	}
 	lost.signal(t, syscall.SIGSTOP)
 	t.Cleanup(func() {
 		lost.signal(t, syscall.SIGCONT)
 		eventually(t, "the node is back", func() bool { return activeNodes(t) == 2 })
 	})
 	r.await("the node is given up", func() bool { return activeNodes(t) == 1 })
-	r.await("its tasks are given up", func() bool { return strings.Contains(r.output(), "unusable node") })
+	r.await("its tasks are given up", func() bool {
+		log := kept.glob("logs/" + r.application() + "/*_000001/syslog")[0]
+		return strings.Contains(string(must(os.ReadFile(log))(t)), "unusable node")
+	})
 	open()
 	r.succeeds()
 

@@ -92,14 +92,15 @@ func TestKerberos(t *testing.T) {
 	for _, login := range []string{"kinit", "keytab"} {
 		t.Run(login, func(t *testing.T) {
 			s, secured := newOrders(t), testenv.Secure(t)
-			words := s.importing("--table", "orders", "--as-orcfile", "--engine", "yarn", "-m", "2")
+			// Java would take minutes to fetch the binary from a file system that encrypts.
+			words := s.importing("--table", "orders", "--as-orcfile", "--engine", "yarn", "-m", "1", "--temporary-rootdir", "hdfs://signed/tmp")
 			if login == "kinit" {
 				secured.Kinit("etl")
 			} else {
 				words = append(words, "--keytab", secured.Keytab("etl"))
 			}
 			s.env = append(s.env, "HADOOP_HOME="+setting(t, "SECURE_YARN"), "KRB5_CONFIG="+secured.Env["KRB5_CONFIG"], "KRB5CCNAME="+secured.Env["KRB5CCNAME"])
-			target := "hdfs://signed/tmp/" + testenv.Name(t)
+			target := "hdfs://sealed/tmp/" + testenv.Name(t)
 			if output := s.start(append(words, "--target-dir", target)...).succeeds(); !strings.Contains(output, "Submitted application application_") {
 				t.Errorf("the application is not named:\n%s", output)
 			}

@@ -61,10 +61,11 @@ func (o *Options) clusterArguments() (args []string) {
 
 // jobArguments describes the streaming job. Hadoop fetches a delegation token for each of the targets' file systems.
 func (e *Engine) jobArguments(dir store.Location, targets []store.Location, credentials string) []string {
+	dir = e.forHadoop(dir)
 	fileSystems := strings.FieldsFunc(e.conf.Get(fileSystemsKey), func(r rune) bool { return r == ',' })
 	for _, l := range append(slices.Clone(targets), dir) {
 		if l.Scheme == "hdfs" {
-			fileSystems = append(fileSystems, "hdfs://"+l.Authority)
+			fileSystems = append(fileSystems, "hdfs://"+e.forHadoop(l).Authority)
 		}
 	}
 	slices.Sort(fileSystems)
@@ -79,6 +80,14 @@ func (e *Engine) jobArguments(dir store.Location, targets []store.Location, cred
 		"-output", dir.Join(reportsDir).String(), "-mapper", "./"+programFile+" "+TaskTool, "-numReduceTasks", "0",
 		// A time in --where, and a count of milliseconds, must mean what they do here.
 		"-cmdenv", "TZ="+e.zone)
+}
+
+// forHadoop spells a name service that has one NameNode by its address, since Hadoop's client knows only those with a standby by name.
+func (e *Engine) forHadoop(l store.Location) store.Location {
+	if e.conf.Get("dfs.ha.namenodes."+l.Authority) == "" {
+		l.Authority = cmp.Or(e.conf.Get("dfs.namenode.rpc-address."+l.Authority), l.Authority)
+	}
+	return l
 }
 
 // secrets is what a task needs besides the work. It travels in the job's credentials.
