@@ -2,6 +2,7 @@ package yarn
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/rand"
 	"encoding/json"
@@ -95,7 +96,12 @@ func (d jobDir) fill(ctx context.Context, work any, tasks int) error {
 	for task := range tasks {
 		fmt.Fprintln(&lines, task)
 	}
-	return errors.Join(d.write(ctx, programFile, self), d.write(ctx, workFile, bytes.NewReader(encoded)), d.write(ctx, linesFile, &lines))
+	for name, content := range map[string]io.Reader{programFile: self, workFile: bytes.NewReader(encoded), linesFile: &lines} {
+		if err := d.write(ctx, name, content); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (d jobDir) write(ctx context.Context, name string, content io.Reader) error {
@@ -104,7 +110,7 @@ func (d jobDir) write(ctx context.Context, name string, content io.Reader) error
 		return err
 	}
 	_, err = io.Copy(file, content)
-	return errors.Join(err, file.Close())
+	return cmp.Or(err, file.Close())
 }
 
 // read decodes the JSON value that a file begins with.

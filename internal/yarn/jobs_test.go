@@ -92,8 +92,7 @@ func TestKerberos(t *testing.T) {
 	for _, login := range []string{"kinit", "keytab"} {
 		t.Run(login, func(t *testing.T) {
 			s, secured := newOrders(t), testenv.Secure(t)
-			// Java would take minutes to fetch the binary from a file system that encrypts.
-			words := s.importing("--table", "orders", "--as-orcfile", "--engine", "yarn", "-m", "1", "--temporary-rootdir", "hdfs://signed/tmp")
+			words := s.importing("--table", "orders", "--as-orcfile", "--engine", "yarn", "-m", "1")
 			if login == "kinit" {
 				secured.Kinit("etl")
 			} else {

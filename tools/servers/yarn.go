@@ -44,7 +44,7 @@ func (s *stack) startSecureYARN() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	conf := settings{}
+	conf := settings{"dfs.encrypt.data.transfer.cipher.suites": "AES/CTR/NoPadding"} // or fetching the binary takes minutes
 	for _, daemon := range []string{"yarn.resourcemanager", "yarn.nodemanager", "mapreduce.jobhistory"} {
 		conf[daemon+".principal"], conf[daemon+".keytab"] = "hadoop/localhost@"+realm, filepath.Join(kdc, "hadoop.keytab")
 	}
