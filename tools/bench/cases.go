@@ -9,10 +9,10 @@ func allCases() []benchCase {
 func toORC(d *database, t *table) load { return load{database: d, table: t, format: orc} }
 
 // importCase holds an import to the target for any of a million rows.
-func importCase(name string, l load, more ...target) benchCase {
+func importCase(name string, l load) benchCase {
 	return benchCase{
 		name: name, entrants: []entrant{ladleImport(l), floor(l), clickHouse(l)},
-		targets: append([]target{peerOrFloor}, more...),
+		targets: []target{peerOrFloor},
 	}
 }
 
