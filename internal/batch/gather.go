@@ -8,10 +8,15 @@ import (
 	"slices"
 )
 
-// Gather appends the listed rows of src, whose leading columns are those of b.
+// Gather appends rows of src, whose leading columns are those of b. No row is listed twice.
 func (b *Batch) Gather(src *Batch, rows []int32) {
+	whole := b.Rows == 0 && len(rows) == src.Rows && slices.IsSorted(rows)
 	for c, v := range b.Columns {
-		v.gather(src.Columns[c], rows)
+		if whole {
+			v.Set(src.Columns[c])
+		} else {
+			v.gather(src.Columns[c], rows)
+		}
 	}
 	b.Rows += len(rows)
 }

@@ -1,8 +1,12 @@
 package merge
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"io"
+	"iter"
 	"regexp"
 	"strconv"
 
@@ -55,43 +59,77 @@ func (t Target) rewrite(ctx context.Context, r rewrite) (_ dataset.Staged, err e
 		return dataset.Staged{}, err
 	}
 	var out *dataset.Output
-	open := func() (err error) {
-		if out == nil {
+	defer func() {
+		if err != nil && out != nil {
+			out.Abandon()
+		}
+	}()
+	rows := r.survivors(ctx, t.Schema)
+	defer rows.Close()
+	// Often a single file is touched, so it is read on one core and written on another.
+	for b, err := range batch.All(rows, batch.New(t.Schema), batch.New(t.Schema), batch.New(t.Schema), batch.New(t.Schema)) {
+		if err == nil && out == nil {
 			out, err = t.Create(ctx, fs, t.Stage, r.into, r.number)
 		}
-		return err
+		if err == nil {
+			err = out.Write(b)
+		}
+		if err != nil {
+			return dataset.Staged{}, fmt.Errorf("writing %s again: %w", r.location(), err)
+		}
 	}
-	var rows []int32
-	kept := batch.New(t.Schema)
-	err = r.scan(ctx, t.Schema, func(b *batch.Batch, first int64) error {
-		rows = rows[:0]
-		for row := range b.Rows {
-			if !r.loses(first + int64(row)) {
-				rows = append(rows, int32(row))
+	if out == nil && !t.WantsEmptyBuckets() {
+		return dataset.Staged{Partition: r.into}, nil
+	} else if out == nil {
+		if out, err = t.Create(ctx, fs, t.Stage, r.into, r.number); err != nil {
+			return dataset.Staged{}, err
+		}
+	}
+	finished := out
+	out = nil
+	return finished.Close()
+}
+
+// survivors is a batch.Reader of the rows that a file keeps.
+type survivors struct {
+	into *batch.Batch
+	next func() (error, bool)
+	stop func()
+}
+
+func (f *file) survivors(ctx context.Context, schema batch.Schema) batch.Reader {
+	s := new(survivors)
+	s.next, s.stop = iter.Pull(func(yield func(error) bool) {
+		var rows []int32
+		err := f.scan(ctx, schema, func(b *batch.Batch, first int64) error {
+			rows = rows[:0]
+			for row := range b.Rows {
+				if !f.loses(first + int64(row)) {
+					rows = append(rows, int32(row))
+				}
 			}
-		}
-		if len(rows) == 0 {
+			s.into.Reset()
+			if s.into.Gather(b, rows); len(rows) > 0 && !yield(nil) {
+				return io.ErrClosedPipe
+			}
 			return nil
-		} else if len(rows) < b.Rows {
-			kept.Reset()
-			kept.Gather(b, rows)
-			b = kept
+		})
+		if !errors.Is(err, io.ErrClosedPipe) {
+			yield(cmp.Or(err, io.EOF))
 		}
-		if err := open(); err != nil {
-			return err
-		}
-		return out.Write(b)
 	})
-	if err == nil && t.WantsEmptyBuckets() {
-		err = open()
-	}
-	if out == nil {
-		return dataset.Staged{Partition: r.into}, err
-	} else if err != nil {
-		out.Abandon()
-		return dataset.Staged{}, err
-	}
-	return out.Close()
+	return s
+}
+
+func (s *survivors) Read(b *batch.Batch) error {
+	s.into = b
+	err, _ := s.next()
+	return err
+}
+
+func (s *survivors) Close() error {
+	s.stop()
+	return nil
 }
 
 // checkColumns refuses a directory's file that has other columns than the new rows.
