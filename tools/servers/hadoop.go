@@ -105,6 +105,7 @@ func (s *stack) newEngineHome(name string, v hive, conf settings) (home, error) 
 	}
 	conf["hive.metastore.uris"] = "thrift://" + metastore
 	conf["hive.exec.scratchdir"] = "file://" + h.path("scratch")
+	conf["hive.metastore.warehouse.dir"] = "file://" + filepath.Join(s.dir, "metastore"+v.major, "warehouse")
 	conf["hive.exec.dynamic.partition.mode"] = "nonstrict"
 	conf["hadoop.tmp.dir"] = h.path("tmp")
 	conf["mapreduce.jobtracker.staging.root.dir"] = h.path("staging")
