@@ -52,6 +52,7 @@ type Load struct {
 	warehouse Warehouse
 	options   LoadOptions
 
+	located  bool // and nothing has changed since
 	database store.Location
 	found    *metastore.Table // nil if there is no table yet
 	created  *metastore.Table // nil if the rows go into found
@@ -78,7 +79,11 @@ func (l *Load) Recover(ctx context.Context) error {
 	if err := l.locate(ctx); err != nil {
 		return err
 	}
-	if err := l.files.Recover(ctx); err != nil || l.transactor == nil {
+	busy, err := l.files.Busy(ctx)
+	if l.located = !busy; busy {
+		err = l.files.Recover(ctx) // which may drop the table or bring it back
+	}
+	if err != nil || l.transactor == nil {
 		return err
 	}
 	return l.transactor.AbortDead(ctx, l.txnOptions())
@@ -90,8 +95,10 @@ func (l *Load) Busy(ctx context.Context) (bool, error) { return l.files.Busy(ctx
 // Inspect checks the table as it is now. It reports whether the columns of the
 // result, which end with the partition columns, are fixed by the table.
 func (l *Load) Inspect(ctx context.Context) (d dataset.Dataset, fixed bool, err error) {
-	if err := l.locate(ctx); err != nil {
-		return d, false, err
+	if !l.located {
+		if err := l.locate(ctx); err != nil {
+			return d, false, err
+		}
 	}
 	if err := l.checkCreation(ctx, l.found); err != nil {
 		return d, false, err

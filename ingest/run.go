@@ -11,24 +11,29 @@ import (
 	"ladle/internal/dataset"
 	"ladle/internal/db"
 	"ladle/internal/merge"
+	"ladle/internal/parallel"
 )
 
-// Run stages every plan's rows, and only then commits each in turn, so a failure
-// while reading changes no target. It returns how many plans were committed.
-func (j *Job) Run(ctx context.Context) (committed int, err error) {
+// Run stages every plan's rows, and only then commits each, so a failure while
+// reading changes no target. It returns the numbers of the plans that were committed.
+func (j *Job) Run(ctx context.Context) (committed []int, err error) {
 	if j.Idle = len(j.Plans[0].Chunks) == 0 && j.idles(0); j.Idle {
-		return 1, nil
+		return []int{0}, nil
 	}
 	ctx, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
-	work, runs := &Work{RowsPerSecond: j.options.RowsPerSecond}, make([]*commit.Run, len(j.Plans))
+	defer parallel.Each(len(j.Plans), tablesAtOnce, func(i int) error { //nolint:errcheck // there is none
+		j.targets[i].End(context.WithoutCancel(ctx))
+		return nil
+	})
+	work, runs := &Work{Orders: make([]Order, len(j.Plans)), RowsPerSecond: j.options.RowsPerSecond}, make([]*commit.Run, len(j.Plans))
+	// One at a time, so that two runs take the locks of transactional tables in the same order.
 	for i, plan := range j.Plans {
-		defer j.targets[i].End(context.WithoutCancel(ctx))
 		if runs[i], err = j.targets[i].Begin(ctx, &plan.Destination, fail); err != nil {
-			return 0, err
+			return nil, err
 		}
 		runs[i].Readable = plan.Validate || plan.Merge != nil
-		work.Orders = append(work.Orders, Order{Plan: plan, Stage: runs[i].Stage, target: j.targets[i]})
+		work.Orders[i] = Order{Plan: plan, Stage: runs[i].Stage, target: j.targets[i]}
 	}
 	reports, err := j.stage(ctx, work)
 	for i := 0; err == nil && j.options.Validate && i < len(reports); i++ {
@@ -38,24 +43,33 @@ func (j *Job) Run(ctx context.Context) (committed int, err error) {
 		err = j.snapshot.Confirm(ctx)
 	}
 	if err != nil {
-		return 0, err
+		return nil, err
 	}
 	j.Close() // the source need not wait for the commits
-	for i, report := range reports {
-		if err := j.commit(ctx, i, runs[i], report); err != nil {
-			if i > 0 {
-				err = fmt.Errorf("%w (%d of %d tables were committed before that)", err, i, len(reports))
-			}
-			return i, err
+	if j.Idle = j.idles(reports[0].Rows); j.Idle {
+		return []int{0}, nil
+	}
+	done := make([]bool, len(reports))
+	err = parallel.Each(len(reports), tablesAtOnce, func(i int) error {
+		err := j.commit(ctx, i, runs[i], reports[i])
+		done[i] = err == nil
+		return err
+	})
+	for i := range done {
+		if done[i] {
+			committed = append(committed, i)
 		}
 	}
-	return len(reports), nil
+	if err != nil && committed != nil {
+		err = fmt.Errorf("%w (%d of %d tables were committed)", err, len(committed), len(reports))
+	}
+	return committed, err
 }
 
+// tablesAtOnce hides the waits for the metastore and the disk behind each other.
+const tablesAtOnce = 4
+
 func (j *Job) commit(ctx context.Context, i int, run *commit.Run, report Report) (err error) {
-	if j.Idle = j.idles(report.Rows); j.Idle {
-		return nil
-	}
 	j.counts[i] = report.counts()
 	if j.Plans[i].Merge != nil && report.Rows > 0 {
 		if j.Replaced, err = j.merge(ctx, i, run, report.Intake); err != nil {

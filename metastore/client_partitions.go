@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	hms "github.com/beltran/gohive/hive_metastore"
+
+	"ladle/internal/parallel"
 )
 
 // partitionsPerCall is Hive's own default. Larger replies strain a server's memory.
@@ -69,10 +71,11 @@ func (c client) AddPartitions(ctx context.Context, t *Table, partitions []Partit
 	if _, err := c.storedTable(ctx, t.Name); err != nil {
 		return err
 	}
-	for some := range slices.Chunk(partitions, partitionsPerCall) {
+	batches := slices.Collect(slices.Chunk(partitions, partitionsPerCall))
+	return parallel.Each(len(batches), maxConnections, func(i int) error {
 		request := hms.NewAddPartitionsRequest()
 		request.DbName, request.TblName, request.NeedResult_ = t.Name.Database, t.Name.Table, false
-		request.Parts = convertAll(some, func(from Partition) *hms.Partition {
+		request.Parts = convertAll(batches[i], func(from Partition) *hms.Partition {
 			p := hms.NewPartition()
 			p.DbName, p.TableName, p.Values, p.Sd = t.Name.Database, t.Name.Table, from.Values, storageToThrift(from.Storage)
 			if p.Parameters = cloneParameters(from.Parameters); p.Parameters["numFiles"] != "" {
@@ -84,11 +87,8 @@ func (c client) AddPartitions(ctx context.Context, t *Table, partitions []Partit
 			_, err := api.AddPartitionsReq(ctx, request)
 			return err
 		})
-		if err != nil {
-			return explain(err, "add", "a partition of table "+t.Name.String())
-		}
-	}
-	return nil
+		return explain(err, "add", "a partition of table "+t.Name.String())
+	})
 }
 
 func (c client) AlterPartitions(ctx context.Context, t *Table, names []string, change func(string, *Partition)) error {

@@ -64,7 +64,7 @@ func (s *session) sibling() *session {
 	s.turn <- struct{}{}
 	defer func() { <-s.turn }()
 	other := *s
-	other.turn, other.conn = make(chan struct{}, 1), nil
+	other.turn, other.conn, other.spare = make(chan struct{}, 1), nil, nil
 	return &other
 }
 

@@ -21,12 +21,16 @@ import (
 // once, as an idle connection may simply have been dropped.
 var readPauses = []time.Duration{0, 0, time.Second}
 
+// maxConnections serves a run of many tables. All but the first are made only when calls overlap.
+const maxConnections = 4
+
 // A session is a connection that is made again, to any of the servers, once it breaks.
 type session struct {
 	addresses []string
 	user      string
 	wire      wire
 	version   *atomic.Int32 // of Hive, once known
+	spare     *session      // takes a call while this one is busy; nil for the last
 
 	turn    chan struct{} // holds a token while a call runs, and guards the rest
 	conn    *connection   // nil if broken
@@ -51,6 +55,9 @@ func Dial(ctx context.Context, c Config) (Catalog, error) {
 	if err := s.connect(ctx); err != nil {
 		return nil, err
 	}
+	for last, n := s, 1; n < maxConnections; last, n = last.spare, n+1 {
+		last.spare = s.sibling()
+	}
 	return client{s}, nil
 }
 
@@ -72,6 +79,9 @@ func (s *session) connect(ctx context.Context) error {
 
 // once makes a call a single time, as a write needs.
 func (s *session) once(ctx context.Context, f call) error {
+	if s.spare != nil && len(s.turn) > 0 {
+		return s.spare.once(ctx, f)
+	}
 	select {
 	case s.turn <- struct{}{}:
 		defer func() { <-s.turn }()
@@ -137,7 +147,9 @@ func (s *session) Close() error {
 	if s.conn != nil {
 		s.conn.socket.Close()
 	}
-	s.conn, s.closed = nil, true
+	if s.conn, s.closed = nil, true; s.spare != nil {
+		return s.spare.Close()
+	}
 	return nil
 }
 

@@ -54,7 +54,7 @@ var (
 		on("relaxed-isolation", "Let the readers see different moments"),
 		declare(accepted, "The URL picks the driver",
 			"driver CLASS", "connection-manager CLASS", "oracle-escaping-disabled BOOL", "metadata-transaction-isolation-level LEVEL"),
-		declare(accepted, "Files are staged in or beside their target", "temporary-rootdir DIR"),
+		declare(accepted, "Files are staged in or beside their target; only --engine yarn keeps its job's directory there", "temporary-rootdir DIR"),
 		passwordAliasFlags,
 	)}
 

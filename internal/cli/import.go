@@ -142,8 +142,8 @@ func (c *command) connectAndImport(ctx context.Context, options ingest.Options, 
 	stopProgress := c.showProgress(job)
 	committed, err := job.Run(ctx)
 	stopProgress()
-	if !job.Idle {
-		c.saveAvroSchemas(job.Plans[:committed])
+	for i := 0; i < len(committed) && !job.Idle; i++ {
+		c.saveAvroSchema(job.Plans[committed[i]].Destination)
 	}
 	c.printSummary(job, committed, time.Since(start))
 	return err

@@ -26,9 +26,10 @@ type summary struct {
 	Seconds  float64 `json:"seconds"`
 }
 
-// printSummary reports on the first plans of a job, which were committed.
-func (c *command) printSummary(job *ingest.Job, committed int, elapsed time.Duration) {
-	for i, plan := range job.Plans[:committed] {
+// printSummary reports on those plans of a job that were committed.
+func (c *command) printSummary(job *ingest.Job, committed []int, elapsed time.Duration) {
+	for _, i := range committed {
+		plan := job.Plans[i]
 		d := plan.Destination
 		s := summary{
 			Source: plan.Source(), Table: d.Table, Location: d.Location, Format: d.Layout.Format, Mode: d.Mode, Counts: job.Counts(i),
@@ -46,7 +47,7 @@ func (c *command) printSummary(job *ingest.Job, committed int, elapsed time.Dura
 		c.logAsSqoop(s)
 		c.console.result("summary", s, text)
 	}
-	if committed == 0 {
+	if committed == nil {
 		return
 	}
 	if c.printValidated(nil); job.Idle {

@@ -20,8 +20,7 @@ import (
 	"strings"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
+	"ladle/internal/parallel"
 	"ladle/internal/store"
 )
 
@@ -133,15 +132,7 @@ func (t Target) uploads() bool {
 // callsAtOnce hides the round trips and disk syncs of thousands of partitions behind each other.
 const callsAtOnce = 16
 
-// each runs do for 0 to n-1 side by side. It starts no more after a failure, and cuts none short.
-func each(n int, do func(i int) error) error {
-	group, failed := errgroup.WithContext(context.Background())
-	group.SetLimit(callsAtOnce)
-	for i := 0; i < n && failed.Err() == nil; i++ {
-		group.Go(func() error { return do(i) })
-	}
-	return group.Wait()
-}
+func each(n int, do func(i int) error) error { return parallel.Each(n, callsAtOnce, do) }
 
 func writeFile(ctx context.Context, files store.FS, name string, content []byte) error {
 	w, err := files.Create(ctx, name)

@@ -51,17 +51,22 @@ func (f *pointFinder) find(ctx context.Context, readers int) ([]point, error) {
 		}
 	}
 	f.keys = f.keys[:1]
-	if points, err := f.spreadIntegers(ctx, rows, readers); points != nil || err != nil {
+	selective := len(estimates) > 1 && rows <= estimates[1]/2 && !strings.Contains(f.relation.Selection.Where, f.keys[0].SQL)
+	if points, err := f.spreadIntegers(ctx, rows, selective, readers); points != nil || err != nil {
 		return points, err
 	}
 	return f.sample(ctx, readers)
 }
 
 // spreadIntegers cuts evenly between the ends of a dense integer key, and returns nil for any other.
-func (f *pointFinder) spreadIntegers(ctx context.Context, rows int64, n int) ([]point, error) {
+func (f *pointFinder) spreadIntegers(ctx context.Context, rows int64, selective bool, n int) ([]point, error) {
 	key := f.keys[0]
 	if key.Type.Class != typemap.Integer {
 		return nil, nil
+	}
+	if selective {
+		// Or the server walks the key's index until a row passes the filter, and the newest rows come last.
+		key.SQL = "(" + key.SQL + ") + 0"
 	}
 	ends, err := Query(ctx, f.session, fmt.Sprintf("SELECT MIN(%[1]s), MAX(%[1]s) %s", key.SQL, f.x.From(f.relation, f.all)))
 	if err != nil {

@@ -7,6 +7,7 @@ import (
 	"crypto/rand"
 	"fmt"
 	"log"
+	mathrand "math/rand/v2"
 	"net"
 	"os"
 	"os/exec"
@@ -116,22 +117,22 @@ func (s *stack) stop() {
 	}
 }
 
+// The kernel gives outgoing connections higher ports than these, so none takes a server's before it listens.
+const firstPort, lastPort = 20000, 32767
+
 // freePort returns a loopback port that is free now and not promised to another server.
-func (s *stack) freePort() (string, error) {
+func (s *stack) freePort() (_ string, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for {
-		listener, err := net.Listen("tcp", loopback("0"))
-		if err != nil {
-			return "", err
-		}
-		port := listener.Addr().(*net.TCPAddr).Port
-		listener.Close()
-		if !s.ports[port] {
+	for range 1000 {
+		port := firstPort + mathrand.IntN(lastPort-firstPort)
+		var listener net.Listener
+		if listener, err = net.Listen("tcp", loopback(strconv.Itoa(port))); err == nil && listener.Close() == nil && !s.ports[port] {
 			s.ports[port] = true
 			return strconv.Itoa(port), nil
 		}
 	}
+	return "", fmt.Errorf("no port is free: %w", err)
 }
 
 func loopback(port string) string { return "127.0.0.1:" + port }
