@@ -154,7 +154,7 @@ func (e *ledger) Withdraw(ctx context.Context) error {
 		return nil
 	}
 	if hasStatistics(e.before.Parameters) {
-		if err := catalog.AlterParameters(ctx, name, clearStatistics); err != nil {
+		if err := metastore.AlterParameters(ctx, catalog, name, clearStatistics); err != nil {
 			return err
 		}
 	}

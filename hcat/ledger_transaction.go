@@ -157,15 +157,21 @@ func (e *ledger) transactionCommitted(ctx context.Context, m *txnMemo) (bool, er
 		return committed, err
 	}
 	// An aborted transaction passes for committed once Hive's cleaner has removed its files.
+	compacted := false
 	for _, dir := range m.Dirs {
 		if !path.IsAbs(dir) {
 			dir = path.Join(l.files.Dir, dir)
 		}
-		if has, err := acid.HasWrite(ctx, l.files.FS, dir, m.Write); has || err != nil {
-			return has, err
+		own, covered, err := acid.FindWrite(ctx, l.files.FS, dir, m.Write)
+		if own || err != nil {
+			return own, err
 		}
+		compacted = compacted || covered
 	}
-	return false, nil
+	if compacted && (l.txn == nil || l.txn.ID != m.ID) {
+		return true, commit.ErrUntraceable
+	}
+	return compacted, nil
 }
 
 // unstamp takes back what a transaction that never committed wrote into its table.

@@ -143,7 +143,7 @@ func TestTablesThatAreNotPlainFiles(t *testing.T) {
 	} {
 		w, _ := newWarehouse(t)
 		err := errors.Join(stage(t, w, hcat.MustCreate, "a:int", "1")(),
-			w.Catalog.AlterParameters(t.Context(), name, func(p map[string]string) { maps.Copy(p, parameters) }))
+			metastore.AlterParameters(t.Context(), w.Catalog, name, func(p map[string]string) { maps.Copy(p, parameters) }))
 		if err != nil {
 			t.Fatal(err)
 		}

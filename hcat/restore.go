@@ -99,7 +99,7 @@ func (e *ledger) Restore(ctx context.Context, run string, text json.RawMessage, 
 	case len(now.PartitionKeys) > 0:
 		return w.restorePartitions(ctx, run, m, now, present)
 	}
-	return w.Catalog.AlterParameters(ctx, now.Name, func(parameters map[string]string) {
+	return metastore.AlterParameters(ctx, w.Catalog, now.Name, func(parameters map[string]string) {
 		restoreStatistics(parameters, m.Before.Parameters, present[e.load.files.Dir])
 	})
 }

@@ -106,7 +106,7 @@ func (o Overlay) follow(rows *dataset.Rows) (batch.Schema, error) {
 	for i := 0; rows.Positional() && i < min(len(o.Columns), len(columns)); i++ {
 		columns[i].Name = o.Columns[i]
 	}
-	file, err := rows.File.Open()
+	file, err := rows.Open()
 	if followed, ok := file.(interface{ Properties() map[string]string }); ok {
 		layout.Properties = followed.Properties()
 	}

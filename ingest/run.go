@@ -22,7 +22,7 @@ func (j *Job) Run(ctx context.Context) (committed []int, err error) {
 	}
 	ctx, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
-	defer parallel.Each(len(j.Plans), tablesAtOnce, func(i int) error { //nolint:errcheck // there is none
+	defer parallel.Each(len(j.Plans), tablesAtOnce, func(i int) error { //nolint:errcheck,unparam // End reports no error
 		j.targets[i].End(context.WithoutCancel(ctx))
 		return nil
 	})
@@ -89,12 +89,10 @@ func (j *Job) merge(ctx context.Context, i int, run *commit.Run, intake dataset.
 		return 0, err
 	}
 	old, err := present(ctx, j.targets[i], &j.Plans[i].Destination)
-	if err != nil {
+	if err != nil || old == nil && j.keyIsUnique(j.Plans[i]) {
 		return 0, err
 	} else if old != nil {
 		defer old.Close()
-	} else if j.keyIsUnique(j.Plans[i]) {
-		return 0, nil
 	}
 	target := merge.Target{Destination: &j.Plans[i].Destination, Stores: j.options.Stores, Stage: run.Stage, Partitions: j.targets[i].Partitions}
 	return j.Plans[i].Merge.Apply(ctx, target, intake, old)

@@ -109,13 +109,9 @@ func (c client) CreateTable(ctx context.Context, t *Table) error {
 	}
 	// A server that had no statistics to gather stores the parameter. That does no harm, so it is no reason to fail.
 	if stored, err := c.storedTable(ctx, t.Name); err == nil && stored.Parameters[keepStatistics] != "" {
-		_ = c.AlterParameters(ctx, t.Name, func(parameters map[string]string) { delete(parameters, keepStatistics) })
+		_ = AlterParameters(ctx, c, t.Name, func(parameters map[string]string) { delete(parameters, keepStatistics) })
 	}
 	return nil
-}
-
-func (c client) AlterParameters(ctx context.Context, name TableName, change func(map[string]string)) error {
-	return c.AlterTable(ctx, name, func(t *Table) { change(t.Parameters) })
 }
 
 func keepingStatistics() *hms.EnvironmentContext {

@@ -31,7 +31,7 @@ func TestReadsWhatHiveCreates(t *testing.T) {
 				t.Errorf("%s is %+v, %v", name, table, err)
 			}
 		}
-		err := f.catalog.AlterParameters(t.Context(), TableName{f.database.Name, "listed"}, func(map[string]string) {})
+		err := AlterParameters(t.Context(), f.catalog, TableName{f.database.Name, "listed"}, func(map[string]string) {})
 		wantError(t, err, nil, "STORED AS DIRECTORIES")
 	})
 }

@@ -208,10 +208,6 @@ func (e *embedded) CreateTable(ctx context.Context, t *Table) error {
 	})
 }
 
-func (e *embedded) AlterParameters(ctx context.Context, name TableName, change func(map[string]string)) error {
-	return e.AlterTable(ctx, name, func(t *Table) { change(t.Parameters) })
-}
-
 func (e *embedded) AlterTable(ctx context.Context, name TableName, change func(*Table)) error {
 	return e.transact(ctx, func(tx *sql.Tx) error {
 		t, err := selectTable(ctx, tx.QueryRowContext, name)

@@ -59,7 +59,7 @@ func TestEmbeddedInSeveralProcesses(t *testing.T) {
 			f.must(err)
 		}
 		for range rounds {
-			f.must(c.AlterParameters(t.Context(), name, func(p map[string]string) { p["marks"] += "x" }))
+			f.must(AlterParameters(t.Context(), c, name, func(p map[string]string) { p["marks"] += "x" }))
 		}
 		return
 	}

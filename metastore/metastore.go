@@ -27,10 +27,8 @@ type Catalog interface {
 	// CreateTable registers t, whose location is set and may already hold its
 	// files. The statistics among its parameters are stored as they are.
 	CreateTable(ctx context.Context, t *Table) error
-	// AlterParameters lets change edit a table's parameters, and stores them as
-	// they are then, statistics too. Nothing else about the table changes.
-	AlterParameters(ctx context.Context, name TableName, change func(parameters map[string]string)) error
-	// AlterTable also stores what change does to the columns and the SerDe's parameters.
+	// AlterTable lets change edit a table's parameters, its columns and its SerDe's
+	// parameters, and stores them as they are then, statistics too. Nothing else changes.
 	AlterTable(ctx context.Context, name TableName, change func(t *Table)) error
 	// DropTable forgets a table and leaves its files.
 	DropTable(ctx context.Context, name TableName) error
@@ -51,6 +49,11 @@ type Catalog interface {
 	HiveVersion(ctx context.Context) (int, error)
 
 	Close() error
+}
+
+// AlterParameters is AlterTable for a table's parameters alone.
+func AlterParameters(ctx context.Context, c Catalog, name TableName, change func(parameters map[string]string)) error {
+	return c.AlterTable(ctx, name, func(t *Table) { change(t.Parameters) })
 }
 
 // A Database is a group of tables.

@@ -33,7 +33,7 @@ func TestAlterKeepsTheWholeTable(t *testing.T) {
 
 		want, err := c.storedTable(t.Context(), table.Name)
 		f.must(err)
-		f.must(c.AlterParameters(t.Context(), table.Name, func(p map[string]string) { p["new"] = "1" }))
+		f.must(AlterParameters(t.Context(), c, table.Name, func(p map[string]string) { p["new"] = "1" }))
 		want.Parameters["new"] = "1"
 		got, err := c.storedTable(t.Context(), table.Name)
 		if f.must(err); !got.Equals(want) || !tableFromThrift(got).Storage.Skewed {

@@ -154,7 +154,7 @@ func testNames(f fixture) {
 	if names, err := f.catalog.Tables(ctx, loud.Name.Database); err != nil || !slices.Equal(names, []string{"a", "orders"}) {
 		f.Errorf("the tables are %v, %v", names, err)
 	}
-	f.must(f.catalog.AlterParameters(ctx, loud.Name, func(p map[string]string) { p["k"] = "v" }))
+	f.must(AlterParameters(ctx, f.catalog, loud.Name, func(p map[string]string) { p["k"] = "v" }))
 	want.Parameters["k"] = "v"
 	f.wantTable(want)
 	f.must(f.catalog.DropTable(ctx, loud.Name))
@@ -170,7 +170,7 @@ func testMissing(f fixture) {
 	}
 	for _, name := range []TableName{nowhere.Name, {f.database.Name, "t"}} {
 		_, tableErr := f.catalog.Table(ctx, name)
-		for _, err := range []error{tableErr, f.catalog.DropTable(ctx, name), f.catalog.AlterParameters(ctx, name, func(map[string]string) {})} {
+		for _, err := range []error{tableErr, f.catalog.DropTable(ctx, name), AlterParameters(ctx, f.catalog, name, func(map[string]string) {})} {
 			wantError(f.T, err, ErrNotFound, "table "+name.String()+" does not exist")
 		}
 	}
@@ -193,7 +193,7 @@ func testStatistics(f fixture) {
 				maps.DeleteFunc(p, func(key, _ string) bool { return all[1][key] != "" })
 				maps.Copy(p, next)
 			}
-			f.must(f.catalog.AlterParameters(f.Context(), t.Name, replace))
+			f.must(AlterParameters(f.Context(), f.catalog, t.Name, replace))
 			replace(t.Parameters)
 			f.wantTable(t)
 		}

@@ -27,7 +27,7 @@ func (t *Txn) AlterStatistics(ctx context.Context, table *Table, places []string
 	case err != nil:
 		return err
 	case version < 4 && len(table.PartitionKeys) == 0:
-		return c.AlterParameters(ctx, table.Name, func(parameters map[string]string) { change(WholeTable, parameters, TrustNothing) })
+		return AlterParameters(ctx, c, table.Name, func(parameters map[string]string) { change(WholeTable, parameters, TrustNothing) })
 	case version < 4:
 		return c.AlterPartitions(ctx, table, places, func(name string, p *Partition) { change(name, p.Parameters, TrustNothing) })
 	}

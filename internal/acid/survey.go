@@ -19,10 +19,14 @@ func NeedsEmptyBase(ctx context.Context, files store.FS, dir string) (bool, erro
 	return len(originals) == 0 && !slices.ContainsFunc(versions, func(v version) bool { return v.prefix == basePrefix }), err
 }
 
-// HasWrite reports whether a partition has a directory that a write made, or was compacted into.
-func HasWrite(ctx context.Context, files store.FS, dir string, write int64) (bool, error) {
+// FindWrite reports whether a partition has a delta of just that write, and whether it has any directory that covers it.
+func FindWrite(ctx context.Context, files store.FS, dir string, write int64) (own, covered bool, err error) {
 	versions, _, err := survey(ctx, files, dir)
-	return slices.ContainsFunc(versions, func(v version) bool { return v.low <= write && write <= v.high }), err
+	for _, v := range versions {
+		own = own || v.prefix != basePrefix && v.low == write && v.high == write
+		covered = covered || v.low <= write && write <= v.high
+	}
+	return own, covered, err
 }
 
 // survey takes a missing directory for an empty one.

@@ -272,3 +272,18 @@ func TestRecoveryBringsNothingBackBesideAnotherProgramsOverwrite(t *testing.T) {
 		t.Errorf("%v, then %v, leaving %s", loadErr, err, got)
 	}
 }
+
+func TestAnUntraceableCommitKeepsItsFilesAndLosesItsMarkers(t *testing.T) {
+	root := t.TempDir()
+	dir, table, killer := filepath.Join(root, "t"), new(entry), harmless()
+	killer.fault, killer.observe = kill, func() {
+		if table.Vouches {
+			killer.countdown = -1
+		}
+	}
+	err := load(t.Context(), target(dir, table, killer), commit.Append, "x")
+	table.Untraceable = true
+	if err := errors.Join(err, target(dir, table, harmless()).Recover(t.Context())); err != nil || tree(t, root, true) != "t/part-m-00000=x" {
+		t.Errorf("%v, leaving %s", err, tree(t, root, true))
+	}
+}

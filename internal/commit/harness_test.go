@@ -124,8 +124,9 @@ func (f uploadingFS) Rename(ctx context.Context, from, to string) error {
 
 // An entry is a catalog's view of a table.
 type entry struct {
-	Run     string
-	Vouches bool
+	Run         string
+	Vouches     bool
+	Untraceable bool
 }
 
 type ledger struct {
@@ -142,12 +143,15 @@ func (l ledger) Withdraw(context.Context) error {
 }
 
 func (l ledger) Record(_ context.Context, run string, _ commit.Survey) error {
-	return l.step(func() error { *l.entry = entry{run, true}; return nil })
+	return l.step(func() error { *l.entry = entry{Run: run, Vouches: true}; return nil })
 }
 
 func (l ledger) Recorded(_ context.Context, run string, _ json.RawMessage) (bool, error) {
 	if l.dead() {
 		return false, errInjected
+	}
+	if l.Untraceable {
+		return true, commit.ErrUntraceable
 	}
 	return l.Run == run, nil
 }

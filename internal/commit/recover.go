@@ -74,7 +74,7 @@ func (t Target) settle(ctx context.Context, w workspace) error {
 		return unlessGone(err)
 	}
 	committed, err := t.decide(ctx, w, rec)
-	if committed {
+	if committed && err == nil {
 		err = t.deleteOld(ctx, rec)
 	} else if err == nil {
 		slog.Info("Undid an interrupted commit in " + t.Dir + ".")
@@ -95,10 +95,24 @@ func (t Target) decide(ctx context.Context, w workspace, rec *record) (committed
 	default:
 		committed, err = t.Ledger.Recorded(ctx, w.id(), rec.Memo)
 	}
-	if committed || err != nil {
+	if errors.Is(err, ErrUntraceable) {
+		return true, t.disown(ctx, rec.Folders[0])
+	} else if committed || err != nil {
 		return committed && err == nil, err
 	}
 	return false, t.undo(ctx, w, rec)
+}
+
+// disown removes a commit's markers, so that none vouches for rows that may be absent.
+func (t Target) disown(ctx context.Context, root folder) error {
+	for _, m := range root.Moves {
+		if m.Kind == moveIn && store.Hidden(m.To) {
+			if err := unlessGone(t.FS.Remove(ctx, path.Join(t.Dir, m.To))); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 // undo can itself be cut short and repeated.

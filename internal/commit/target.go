@@ -31,6 +31,9 @@ type Target struct {
 	Ledger Ledger // nil for a plain directory
 }
 
+// ErrUntraceable means that a commit's files have been merged with others, and nothing tells whether its rows are among them.
+var ErrUntraceable = errors.New("the outcome of the commit cannot be traced")
+
 // A Ledger is the catalog entry that changes along with a table's files. All of
 // its methods are called under the lease.
 type Ledger interface {
@@ -41,6 +44,7 @@ type Ledger interface {
 	Withdraw(ctx context.Context) error
 	// Record ends with the point of no return. It may be repeated.
 	Record(ctx context.Context, run string, published Survey) error
+	// Recorded may return ErrUntraceable.
 	Recorded(ctx context.Context, run string, memo json.RawMessage) (bool, error)
 	// Announce adds what a finished commit can do without.
 	Announce(ctx context.Context, published Survey)
