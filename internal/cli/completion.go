@@ -9,7 +9,7 @@ import (
 
 func completionTool() tool {
 	return tool{
-		name: "completion", summary: "Print completions for bash, zsh or fish, or the man page", operand: "bash|zsh|fish|man", run: (*command).completion,
+		name: "completion", summary: "Print shell completions, or the man page", operand: "bash|zsh|fish|man", run: (*command).completion,
 		groups: []flagGroup{outputFlags}, examples: []string{"bash > /etc/bash_completion.d/ladle"},
 	}
 }

@@ -19,7 +19,7 @@ import (
 
 func doctorTool() tool {
 	return tool{
-		name: "doctor", summary: "Check the configuration, the login, the cluster and a database", run: (*command).doctor,
+		name: "doctor", summary: "Check the configuration, login, cluster and database", run: (*command).doctor,
 		groups: []flagGroup{connectionFlags, {"Places to write", slices.Concat(
 			on("hcatalog-database|hive-database NAME", `Try this database's directory (default "default")`),
 			on("target-dir DIR", "Try this directory instead"),

@@ -4,7 +4,7 @@ import "slices"
 
 func exportTool() tool {
 	return tool{
-		name: "export", summary: "Copy a Hive table or files into a database, in one transaction", run: (*command).export,
+		name: "export", summary: "Copy a Hive table or files into a database", run: (*command).export,
 		groups: []flagGroup{
 			connectionFlags, exportSourceFlags, exportTargetFlags, exportingFlags, validateFlags, inputFlags, textFlags, hadoopFlags, outputFlags,
 		},

@@ -85,3 +85,16 @@ func TestTheManualsLinksLeadSomewhere(t *testing.T) {
 		}
 	}
 }
+
+func TestHelpFitsATerminal(t *testing.T) {
+	var help strings.Builder
+	printOverview(&help)
+	for _, tool := range offeredTools() {
+		printToolHelp(&help, &tool)
+	}
+	for line := range strings.Lines(help.String()) {
+		if len(line) > helpWidth+len("\n") {
+			t.Errorf("too wide: %s", line)
+		}
+	}
+}

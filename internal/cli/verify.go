@@ -49,7 +49,7 @@ func (c *command) printValidated(unaudited []string) {
 
 func verifyTool() tool {
 	return tool{
-		name: "verify", summary: "Compare a Hive table with its source, and show what differs", run: (*command).verify,
+		name: "verify", summary: "Show how a Hive table differs from its source", run: (*command).verify,
 		groups: []flagGroup{connectionFlags, selectionFlags, {"Comparing", slices.Concat(
 			on("hcatalog-table|hive-table NAME", "The Hive table, or DB.NAME (default: the source table's name)"),
 			on("key A,B", "Columns that pair the rows (default: the primary key, else --split-by)"),
