@@ -164,15 +164,15 @@ func Numbers(count int) string {
 	return fmt.Sprintf("(SELECT %[1]s AS n FROM (SELECT 1) AS one%s WHERE %[1]s <= %[3]d) AS numbers", sum, from, count)
 }
 
-// Await polls until a query counts want.
+// Await polls until a query counts want. It tries again after an error, since a standby may cancel the poll itself.
 func (d DB) Await(t testing.TB, want int, query string) {
 	t.Helper()
-	for deadline := time.Now().Add(20 * time.Second); ; time.Sleep(10 * time.Millisecond) {
+	for deadline := time.Now().Add(time.Minute); ; time.Sleep(10 * time.Millisecond) {
 		var got int
-		if err := d.SQL.QueryRow(query).Scan(&got); err != nil || got != want && time.Now().After(deadline) {
-			t.Fatalf("%s: got %d, want %d (%v)", query, got, want, err)
-		} else if got == want {
+		if err := d.SQL.QueryRow(query).Scan(&got); err == nil && got == want {
 			return
+		} else if time.Now().After(deadline) {
+			t.Fatalf("%s: got %d, want %d (%v)", query, got, want, err)
 		}
 	}
 }
