@@ -114,12 +114,17 @@ func (c client) AlterPartitions(ctx context.Context, t *Table, names []string, c
 }
 
 func (c client) DropPartitions(ctx context.Context, t *Table, names []string) error {
+	// The bindings leave ifExists off the wire when it is true, and the server then takes it for false.
+	all, err := c.PartitionNames(ctx, t.Name)
+	if err != nil {
+		return err
+	}
+	names = slices.DeleteFunc(slices.Clone(names), func(name string) bool { _, found := slices.BinarySearch(all, name); return !found })
 	for some := range slices.Chunk(names, partitionsPerCall) {
 		request := hms.NewDropPartitionsRequest()
 		request.DbName, request.TblName, request.Parts = t.Name.Database, t.Name.Table, &hms.RequestPartsSpec{Names: some}
-		request.DeleteData, request.IfExists, request.NeedResult_ = new(false), true, false
-		// Dropping what may be gone can be repeated like a read.
-		err := c.read(ctx, func(ctx context.Context, api *hms.ThriftHiveMetastoreClient) error {
+		request.DeleteData, request.NeedResult_ = new(false), false
+		err := c.once(ctx, func(ctx context.Context, api *hms.ThriftHiveMetastoreClient) error {
 			_, err := api.DropPartitionsReq(ctx, request)
 			return err
 		})
