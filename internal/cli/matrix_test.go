@@ -66,7 +66,7 @@ type trial struct {
 }
 
 func newTrial(t *testing.T, j job) *trial {
-	tr := &trial{T: t, job: j, source: testenv.Postgres(t), dir: t.TempDir(), metastore: testenv.Hive3(t).Metastore}
+	tr := &trial{T: t, job: j, source: testenv.Postgres(t), dir: t.TempDir(), metastore: testenv.Metastore3(t)}
 	name := testenv.Name(t)
 	tr.table = name + ".t"
 	tr.source.Exec(t, "create table t (id int primary key, n int, p int)")

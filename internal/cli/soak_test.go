@@ -14,6 +14,7 @@ func TestFaultsAtRandomMoments(t *testing.T) {
 	const moments = 200
 	for i, j := range kindsOfRun {
 		t.Run(j.name, func(t *testing.T) {
+			t.Parallel()
 			tr, random := newTrial(t, j), rand.New(rand.NewPCG(7, uint64(i)))
 			var usual time.Duration
 			outcomes := map[bool]int{}

@@ -78,3 +78,9 @@ func (e *Engine) Query(t testing.TB, sql string) [][]string {
 func (e *Engine) Try(sql string) ([][]string, error) {
 	return e.session.Query(sql)
 }
+
+// Hive3 is Hive for version 3.1.
+func Hive3(t testing.TB) *Engine {
+	t.Helper()
+	return newEngine(t, "HIVE3", "3")
+}

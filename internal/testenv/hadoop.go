@@ -13,6 +13,12 @@ func Metastore(t testing.TB) string {
 	return metastore(t, "2")
 }
 
+// Metastore3 is Metastore for version 3.1, which has transactions. It needs the cluster tag.
+func Metastore3(t testing.TB) string {
+	t.Helper()
+	return metastore(t, "3")
+}
+
 // EachMetastore runs test as a subtest on metastore 2.3 and, under the cluster
 // tag, on 3.1 and 4.0. The subtests are named hive2, hive3 and hive4.
 func EachMetastore(t *testing.T, test func(t *testing.T, uri string)) {
