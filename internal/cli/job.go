@@ -112,12 +112,18 @@ var sqoopKeys = map[string]string{
 	"num-mappers": "mapreduce.num.mappers",
 }
 
-func (c *command) showJob(ctx context.Context, store *jobs.Store, name string) error {
+// findJob fetches a saved job and the tool that it runs.
+func findJob(ctx context.Context, store *jobs.Store, name string) (*jobs.Job, *tool, error) {
 	job, err := store.Job(ctx, name)
 	if err != nil {
-		return err
+		return job, nil, err
 	}
 	t, err := findTool(job.Tool)
+	return job, t, err
+}
+
+func (c *command) showJob(ctx context.Context, store *jobs.Store, name string) error {
+	job, t, err := findJob(ctx, store, name)
 	if err != nil {
 		return err
 	}

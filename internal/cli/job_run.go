@@ -173,11 +173,7 @@ func (c *command) pinPaths(t *tool) error {
 }
 
 func (c *command) execJob(ctx context.Context, store *jobs.Store, name string) error {
-	job, err := store.Job(ctx, name)
-	if err != nil {
-		return err
-	}
-	t, err := findTool(job.Tool)
+	job, t, err := findJob(ctx, store, name)
 	if err != nil {
 		return err
 	}

@@ -16,9 +16,6 @@ import (
 // ErrOccupied means that a plain directory to be created is already there.
 var ErrOccupied = errors.New("already exists")
 
-// ErrGone means that a file to be removed is no longer there.
-var ErrGone = errors.New("was removed or replaced during the run")
-
 // A draft works out one directory's share of a commit.
 type draft struct {
 	folder
@@ -110,7 +107,7 @@ func (d *draft) divide(present []store.Entry) (kept, old []store.Entry, err erro
 	removed := map[string]bool{}
 	for _, name := range c.Remove {
 		if !holds(present, name) {
-			return nil, nil, fmt.Errorf("%s %w", path.Join(t.pathOf(d.folder), name), ErrGone)
+			return nil, nil, fmt.Errorf("%s was removed or replaced during the run", path.Join(t.pathOf(d.folder), name))
 		}
 		removed[name], removed["."+name+".crc"] = true, true
 	}
